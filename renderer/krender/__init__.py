@@ -1,0 +1,1 @@
+"""Kubernetes platforms written in Python."""

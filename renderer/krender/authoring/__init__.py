@@ -1,0 +1,1 @@
+"""What composition files call."""

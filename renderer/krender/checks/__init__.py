@@ -1,0 +1,1 @@
+"""Rules over graphs and objects, one family to a file."""

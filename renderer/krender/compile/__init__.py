@@ -1,0 +1,1 @@
+"""Turns a traced graph into what kro can carry."""

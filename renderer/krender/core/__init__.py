@@ -1,0 +1,1 @@
+"""What the renderer and the job share. Imports no other folder."""

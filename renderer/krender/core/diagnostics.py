@@ -1,0 +1,136 @@
+"""Problems as data: what is wrong, where, and what to write instead."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Literal
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_NOT_THE_USERS = (_PACKAGE, "<", sysconfig.get_path("stdlib") + os.sep)
+_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*(?:\1|$)""")
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    file: str
+    line: int = 0  # 0 stands for the file as a whole
+
+    @property
+    def shown_file(self) -> str:
+        """Relative, because Argo CD renders in a randomly named copy of the repository."""
+        return os.path.relpath(self.file) if os.path.isabs(self.file) else self.file
+
+    def __str__(self) -> str:
+        return f"{self.shown_file}:{self.line}" if self.line else self.shown_file
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: str
+    message: str
+    fix: str
+    location: Location | None = None
+    path: str | None = None
+    severity: Literal["error", "warning"] = "error"
+    sensitive: bool = False  # the source line may hold a secret
+
+    def source_line(self) -> str:
+        if self.location is None:
+            return ""
+        line = linecache.getline(self.location.file, self.location.line).strip()
+        if not self.sensitive:
+            return line
+        # A YAML value needs no quotes, so none of such a line is safe to show.
+        return _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
+
+    def __str__(self) -> str:
+        where = f"{self.location}: " if self.location else ""
+        lines = [f"{where}{self.severity} {self.code}: {self.message}"]
+        if source := self.source_line():
+            lines.append(f"    {source}")
+        if self.path:
+            lines.append(f"  field: {self.path}")
+        lines.append(f"  fix: {self.fix}")
+        return "\n".join(lines)
+
+
+class RenderError(Exception):
+    """A refusal, with every problem that was found."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = tuple(dict.fromkeys(diagnostics))
+
+    @property
+    def codes(self) -> list[str]:
+        return [diagnostic.code for diagnostic in self.diagnostics]
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+def is_user_file(file: str) -> bool:
+    installed = "site-packages" in file and not file.startswith(_PACKAGE)
+    if installed:
+        return f"{os.sep}pydantic{os.sep}" not in file
+    return not file.startswith(_NOT_THE_USERS)
+
+
+def user_location() -> Location | None:
+    """The innermost running line that is neither krender's, pydantic's nor Python's own."""
+    frame = sys._getframe(1)
+    while not is_user_file(frame.f_code.co_filename):
+        if frame.f_back is None:
+            return None
+        frame = frame.f_back
+    return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def refuse(code: str, message: str, *, fix: str, path: str | None = None) -> RenderError:
+    """An error at the user's line that is running now."""
+    return RenderError(Diagnostic(code, message, fix, user_location(), path))
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for an unknown name: the nearest known one, or else the choices."""
+    from difflib import get_close_matches
+
+    def folded(name: str) -> str:
+        return name.lower().replace("_", "")
+
+    names = sorted(known)
+    by_folded = {folded(name): name for name in names}
+    if close := get_close_matches(folded(word), by_folded, n=1):
+        return f"did you mean `{by_folded[close[0]]}`?"
+    if not names:
+        return "remove it"
+    return f"use one of: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+
+
+class Problems:
+    """Collects diagnostics, so that one run reports them all."""
+
+    def __init__(self) -> None:
+        self.found: list[Diagnostic] = []
+
+    def add(self, *diagnostics: Diagnostic) -> None:
+        self.found.extend(each for each in diagnostics if each not in self.found)
+
+    @contextmanager
+    def collecting(self, location: Location | None = None) -> Iterator[None]:
+        """Keep a refusal raised inside, placed at `location` if it has no place, and go on."""
+        try:
+            yield
+        except RenderError as error:
+            self.add(*(replace(d, location=d.location or location) for d in error.diagnostics))
+
+    def raise_errors(self) -> None:
+        if any(diagnostic.severity == "error" for diagnostic in self.found):
+            raise RenderError(*self.found)

@@ -1,0 +1,70 @@
+"""Kubernetes objects as plain dicts."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from krender.core import keys
+
+Object = dict[str, Any]
+
+
+class Identity(NamedTuple):
+    """What makes two objects the same one. The version is no part of it."""
+
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace + '/' if self.namespace else ''}{self.name}"
+
+
+def split_api_version(api_version: str) -> tuple[str, str]:
+    """The group, which is empty for the core one, and the version."""
+    group, _, version = api_version.rpartition("/")
+    return group, version
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of keys, or None."""
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def group_kind(obj: Object) -> tuple[str, str]:
+    return split_api_version(obj["apiVersion"])[0], obj["kind"]
+
+
+def identity(obj: Object) -> Identity:
+    namespace, name = dig(obj, "metadata", "namespace"), dig(obj, "metadata", "name")
+    return Identity(*group_kind(obj), namespace or "", name or "")
+
+
+def labels(obj: Object) -> dict[str, str]:
+    return dig(obj, "metadata", "labels") or {}
+
+
+def annotations(obj: Object) -> dict[str, str]:
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def is_namespace(obj: Object) -> bool:
+    return group_kind(obj) == ("", "Namespace")
+
+
+def is_crd(obj: Object) -> bool:
+    return group_kind(obj) == ("apiextensions.k8s.io", "CustomResourceDefinition")
+
+
+def is_rgd(obj: Object) -> bool:
+    return group_kind(obj) == ("kro.run", keys.RGD_KIND)
+
+
+def served_kind(rgd: Object) -> tuple[str, str]:
+    """The group and kind of an RGD's instances."""
+    return dig(rgd, "spec", "schema", "group") or "kro.run", dig(rgd, "spec", "schema", "kind")

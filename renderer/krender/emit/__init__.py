@@ -1,0 +1,1 @@
+"""Final objects: their order, sync waves and text."""

@@ -1,0 +1,1 @@
+"""The typed expression tree, and CEL: printed, parsed, checked and evaluated."""

@@ -1,0 +1,103 @@
+"""The types of expressions and of the fields that they fill, as kro's CEL sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+
+class Type:
+    """Equal types are the same type to CEL; what only krender knows is not compared."""
+
+
+@dataclass(frozen=True)
+class Scalar(Type):
+    name: str
+    choices: tuple[str | int, ...] = field(default=(), compare=False)  # all values, if listed
+    enum: type[Enum] | None = field(default=None, compare=False)  # the class of a spec field
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Dyn(Type):
+    """Unchecked by kro. `only` lists the types that the API server will take, if it is known."""
+
+    only: tuple[Type, ...] = field(default=(), compare=False)
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.only)) or "dyn"
+
+
+@dataclass(frozen=True)
+class ListOf(Type):
+    item: Type
+
+    def __str__(self) -> str:
+        return f"list({self.item})"
+
+
+@dataclass(frozen=True)
+class MapOf(Type):
+    value: Type
+    key: Type = Scalar("string")
+
+    def __str__(self) -> str:
+        return f"map({self.key}, {self.value})"
+
+
+@dataclass(frozen=True)
+class OptionalOf(Type):
+    value: Type
+
+    def __str__(self) -> str:
+        return f"optional({self.value})"
+
+
+@dataclass(frozen=True)
+class Member:
+    """One field of a struct."""
+
+    type: Type
+    required: bool = False  # whoever writes the struct must give it
+    defaulted: bool = False  # the API server fills it in when it is left out
+    python_name: str | None = None  # of a model's field
+
+    @property
+    def always_present(self) -> bool:
+        return self.required or self.defaulted
+
+
+@dataclass(frozen=True)
+class Struct(Type):
+    """An object with named fields. They load on first use, since schemas are large and recurse."""
+
+    name: str  # unique to its shape, as in io.k8s.api.core.v1.Container
+    load: Callable[[], Mapping[str, Member]] = field(compare=False, repr=False)
+    model: type | None = field(default=None, repr=False)  # the Model that it stands for
+    open: bool = field(default=False, compare=False)  # keeps unknown fields
+
+    @cached_property
+    def members(self) -> Mapping[str, Member]:
+        """By their names in the cluster."""
+        return self.load()
+
+    def __str__(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+BOOL = Scalar("bool")
+INT = Scalar("int")
+UINT = Scalar("uint")
+DOUBLE = Scalar("double")
+STRING = Scalar("string")
+BYTES = Scalar("bytes")
+NULL = Scalar("null")
+TIMESTAMP = Scalar("timestamp")
+DURATION = Scalar("duration")
+DYN = Dyn()
+INT_OR_STRING = Dyn((INT, STRING))
+QUANTITY = Dyn((STRING, INT, DOUBLE))

@@ -1,0 +1,1 @@
+"""krender-job. Imports only core, and nothing imports it."""

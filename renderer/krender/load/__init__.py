@@ -1,0 +1,1 @@
+"""Finds composition files and runs them."""

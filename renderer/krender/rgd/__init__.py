@@ -1,0 +1,1 @@
+"""Reads a written ResourceGraphDefinition and works out what kro does with it."""

@@ -1,0 +1,1 @@
+"""Built-in kinds and CRDs, as types."""

@@ -1,0 +1,1 @@
+"""Runs a composition once, on symbolic values."""
