@@ -1,0 +1,101 @@
+"""Options, the order of the tests, and the fixtures that they share."""
+
+import shutil
+
+import pytest
+
+from tests.cluster.tools import KRO_VERSIONS, ROOT, UNAVAILABLE
+
+
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="also make the long runs")
+    parser.addoption(
+        "--require-tools",
+        action="store_true",
+        help="fail a live test that lacks a program, instead of skipping it",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "cluster" in item.fixturenames:
+            item.add_marker(pytest.mark.live)
+    result = yield
+    long_runs = [item for item in items if item.get_closest_marker("exhaustive")]
+    if long_runs and not config.getoption("--exhaustive"):
+        config.hook.pytest_deselected(items=long_runs)
+        items[:] = [item for item in items if item not in long_runs]
+    items.sort(key=_stage)
+    return result
+
+
+def _stage(item):
+    """Tests that need the network come before any cluster, and each kro is started once."""
+    needs = item.fixturenames
+    version = item.callspec.params.get("kro") if hasattr(item, "callspec") else None
+    return ("cluster" in needs, version in KRO_VERSIONS[1:], "argocd" in needs, "_kro" in needs)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--require-tools"):
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+        if UNAVAILABLE in reason:
+            report.outcome, report.longrepr = "failed", reason.removeprefix("Skipped: ")
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real files that are kept beside the repository."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cluster(request, tmp_path_factory):
+    """A control plane with kro's CRDs. Its tests run before kro is started."""
+    from tests.cluster.control_plane import control_plane
+    from tests.cluster.kro import install_kro_crds
+
+    folder = tmp_path_factory.mktemp("cluster")
+    with control_plane(folder) as running:
+        install_kro_crds(running, KRO_VERSIONS[0])
+        yield running
+    shutil.rmtree(folder / "etcd")
+
+
+@pytest.fixture(scope="session")
+def _kro(cluster):
+    from tests.cluster.kro import Kro
+
+    controller = Kro(cluster)
+    yield controller
+    controller.stop()
+    controller.http.close()
+
+
+@pytest.fixture(scope="session", params=KRO_VERSIONS)
+def kro(request, _kro):
+    """The cluster with kro running, once for each supported version."""
+    return _kro.use(request.param)
+
+
+@pytest.fixture(scope="session")
+def kro_default(_kro):
+    """The cluster with the default version of kro running."""
+    return _kro.use(KRO_VERSIONS[0])
+
+
+@pytest.fixture(autouse=True)
+def _restore_kro(request):
+    """Undo a test's `kro.stop()` or `kro.start(flags)`."""
+    controller = request.getfixturevalue("_kro") if "_kro" in request.fixturenames else None
+    flags = controller and controller.flags
+    yield
+    if flags is not None and controller.flags != flags:
+        controller.start(flags)
