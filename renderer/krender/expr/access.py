@@ -1,0 +1,117 @@
+"""Reading a key or an index, of values that may be optional or partly unknown."""
+
+from __future__ import annotations
+
+import binascii
+from typing import Any
+
+from krender.expr.functions.times import parse_duration, parse_stored_time
+from krender.expr.names import is_selector, unescape_field
+from krender.expr.types import BYTES, DOUBLE, DURATION, INT, TIMESTAMP, ListOf, MapOf, Struct, Type
+from krender.expr.values import (
+    NOTHING,
+    NUMBERS,
+    EvaluationError,
+    Maybe,
+    Missing,
+    Record,
+    Unknown,
+    kind_of,
+    merge_unknowns,
+)
+
+_ABSENT = object()
+
+
+def as_type(value: Any, type_: Type) -> Any:
+    """A JSON value as kro reads it from a field of that type."""
+    if isinstance(value, dict):
+        reference = value.reference if isinstance(value, Record) else None
+        if isinstance(type_, Struct):
+            return Record.of(value, type_, reference)
+        if isinstance(type_, MapOf):
+            items = {key: as_type(item, type_.value) for key, item in value.items()}
+            return Record.of(items, None, reference)
+    elif isinstance(value, list | tuple) and isinstance(type_, ListOf):
+        return [as_type(item, type_.item) for item in value]
+    elif type(value) is int and type_ == DOUBLE:
+        return float(value)
+    elif isinstance(value, float) and type_ == INT and value.is_integer():
+        return int(value)
+    elif isinstance(value, str) and type_ in _DECODERS:
+        return _DECODERS[type_](value)
+    return value
+
+
+def _decode_bytes(text: str) -> bytes:
+    try:
+        return binascii.a2b_base64(text.replace("-", "+").replace("_", "/"), strict_mode=True)
+    except ValueError:
+        raise EvaluationError("a field of bytes does not hold base64") from None
+
+
+_DECODERS: dict[Type, Any] = {
+    BYTES: _decode_bytes,
+    TIMESTAMP: parse_stored_time,
+    DURATION: parse_duration,
+}
+
+
+def read(operand: Any, key: Any, optional: bool) -> Any:
+    """`operand[key]`. After one optional step, each later step is optional too."""
+    if isinstance(operand, Maybe):
+        return read(operand.value, key, True) if operand.present else NOTHING
+    found = _find(operand, key)
+    if isinstance(found, Unknown):
+        return found
+    if optional:
+        return NOTHING if found is _ABSENT else Maybe(True, found)
+    if found is _ABSENT:
+        raise Missing("index out of bounds" if kind_of(operand) == "list" else "no such key")
+    return found
+
+
+def has(operand: Any, key: Any) -> bool | Unknown:
+    found = read(operand, key, optional=True)
+    # Even a key that is set may be left out, once its unknown value is known.
+    return Unknown(found.references) if isinstance(found, Unknown) else bool(found.present)
+
+
+def step(reference: str, key: Any) -> str:
+    """The path of a key or an index below another path."""
+    if isinstance(key, str) and is_selector(key):
+        return f"{reference}.{key}" if reference else key
+    return f'{reference}["{key}"]' if isinstance(key, str) else f"{reference}[{key}]"
+
+
+def _find(operand: Any, key: Any) -> Any:
+    if isinstance(operand, Unknown) and operand.is_reference and isinstance(key, str | int):
+        return Unknown.at(step(operand.references[0], key))
+    if (unknown := merge_unknowns((operand, key))) is not None:
+        return unknown
+    if isinstance(operand, list | tuple):
+        if kind_of(key) not in NUMBERS or key % 1 != 0:
+            raise EvaluationError(f"a list cannot be indexed by this {kind_of(key)}")
+        return operand[int(key)] if 0 <= key < len(operand) else _ABSENT
+    if kind_of(key) not in {*NUMBERS, "string", "bool"}:
+        raise EvaluationError(f"a {kind_of(key)} cannot be a key")
+    if isinstance(operand, Record):
+        return _find_field(operand, key)
+    if isinstance(operand, dict) and key in operand:
+        # To Python, True is 1.
+        if isinstance(key, str) or any(
+            each == key and isinstance(each, bool) == isinstance(key, bool) for each in operand
+        ):
+            return operand[key]
+    return _ABSENT
+
+
+def _find_field(record: Record, key: Any) -> Any:
+    members = record.struct.members if record.struct else {}
+    if members and isinstance(key, str) and key not in members:
+        key = unescape_field(key)
+    if key not in record and record.reference is not None:
+        return Unknown.at(step(record.reference, key))
+    if key not in record or (members and record[key] is None):
+        return _ABSENT
+    return as_type(record[key], members[key].type) if key in members else record[key]

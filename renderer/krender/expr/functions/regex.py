@@ -1,0 +1,148 @@
+"""Regular expressions: Go's RE2 syntax, rewritten for Python's `re`."""
+
+from __future__ import annotations
+
+import re
+import sys
+import unicodedata
+from functools import cache, lru_cache
+
+from krender.expr.functions.registry import declare
+from krender.expr.values import EvaluationError
+
+_ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|0[0-7]{0,2}|[1-7][0-7]{1,2}|.)"
+_CLASS_ITEM = re.compile(rf"\[:\^?[a-z]+:\]|{_ESCAPE}|.", re.DOTALL)
+_TOKEN = re.compile(
+    rf"\\Q.*?(?:\\E|\Z)|{_ESCAPE}|\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*+\]"
+    r"|\(\?P?<\w+>|\(\?[imsU]*(?:-[imsU]+)?[:)]|\(\?|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.",
+    re.DOTALL,
+)
+_SETS = {
+    **{"alnum": "0-9A-Za-z", "alpha": "A-Za-z", "ascii": "\0-\x7f", "blank": "\t ", "digit": "0-9"},
+    **{"cntrl": "\0-\x1f\x7f", "graph": "!-~", "lower": "a-z", "print": " -~", "upper": "A-Z"},
+    **{"punct": r"!-/:-@\[-`{-~", "space": "\t-\r ", "word": "0-9A-Za-z_", "xdigit": "0-9A-Fa-f"},
+    **{"d": "0-9", "s": "\t\n\f\r ", "w": "0-9A-Za-z_"},
+}
+_ANCHORS = {r"\A": r"\A", r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:(?!\b))"}
+
+
+@lru_cache(maxsize=256)
+def compile_re2(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(_translate(pattern))
+    except (re.error, LookupError, ValueError, OverflowError):
+        raise EvaluationError("a regular expression is not valid RE2") from None
+
+
+def _translate(pattern: str) -> str:
+    """Flags are applied to each atom, since Python cannot change them halfway."""
+    flags: list[set[str]] = [set()]
+    out = []
+    for token in _TOKEN.findall(pattern):
+        if token[0] == "(":
+            out.append(_open_group(token, flags))
+        elif token in "|)":
+            out.append(token)
+            flags = flags[:-1] if token == ")" else flags
+        elif token[0] in "*+?" or (token[0] == "{" and len(token) > 1):
+            out.append(_repetition(token, flags[-1]))
+        elif token.startswith("\\Q"):
+            out.extend(_atom(re.escape(each), flags[-1]) for each in token[2:].removesuffix("\\E"))
+        else:
+            out.append(_atom(_single(token, flags[-1]), flags[-1]))
+    return "".join(out)
+
+
+def _open_group(token: str, flags: list[set[str]]) -> str:
+    if token == "(?":
+        raise ValueError("RE2 has no look-around")
+    on, _, off = (token[2:-1] if token[-1] in ":)" else "").partition("-")
+    changed = flags[-1].union(on).difference(off)
+    if token[-1] == ")":
+        flags[-1] = changed
+        return ""
+    flags.append(changed)
+    return "(?:"
+
+
+def _repetition(token: str, flags: set[str]) -> str:
+    if token[1:].endswith("+") or any(int(count) > 1000 for count in re.findall(r"\d+", token)):
+        raise ValueError("RE2 has no such repetition")
+    lazy = token[1:].endswith("?")
+    return (token[:-1] if lazy else token) + "?" * (lazy != ("U" in flags))
+
+
+def _atom(text: str, flags: set[str]) -> str:
+    return f"(?{''.join(sorted(flags - {'U'}))}:{text})"
+
+
+def _single(token: str, flags: set[str]) -> str:
+    if token == "$" and "m" not in flags:
+        return r"\Z"  # Python's `$` also matches before a last newline
+    if token in ".^$" or token in _ANCHORS:
+        return _ANCHORS.get(token, token)
+    if token[0] != "[":
+        return f"[{_class_item(token)}]"
+    negated = token.startswith("[^")
+    items = _CLASS_ITEM.findall(token[1 + negated : -1])
+    return f"[{'^' * negated}{''.join(x if x == '-' else _class_item(x) for x in items)}]"
+
+
+def _class_item(item: str) -> str:
+    if item.startswith("[:"):
+        return _named_set(item.strip("[:^]"), "^" in item)
+    if item[0] != "\\" or not item[1].isalnum():
+        return re.escape(item[-1])
+    if item[1] in "dDsSwW":
+        return _named_set(item[1].lower(), item[1].isupper())
+    if item[1] in "pP":
+        return _named_set("\\" + item[2:].strip("{^}"), (item[1] == "P") != ("^" in item))
+    if item[1] == "x":
+        return re.escape(chr(int(item[2:].strip("{}"), 16)))
+    if item[1] in "afnrtv0" or len(item) > 2:
+        return item
+    raise ValueError("RE2 has no such escape")
+
+
+@cache
+def _named_set(name: str, negated: bool) -> str:
+    """The inside of a character class."""
+    if name in _SETS and not negated:
+        return _SETS[name]
+    if name in _SETS:
+        member = re.compile(f"[{_SETS[name]}]").match
+        return (
+            "".join(re.escape(chr(x)) for x in range(128) if not member(chr(x))) + "\x80-\U0010ffff"
+        )
+    if len(name) > 3:
+        raise EvaluationError(f"krender cannot evaluate the Unicode script \\p{{{name[1:]}}}")
+    categories = map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))
+    marks = bytes(each.startswith(name[1:]) != negated for each in categories)
+    runs = re.finditer(b"\x01+", marks)
+    return "".join(f"\\U{run.start():08x}-\\U{run.end() - 1:08x}" for run in runs)
+
+
+@declare("matches(string, string) -> bool", "<string>.matches(string) -> bool")
+def _matches(text: str, pattern: str) -> bool:
+    return compile_re2(pattern).search(text) is not None
+
+
+@declare("<string>.find(string) -> string")
+def _find(text: str, pattern: str) -> str:
+    return "".join(_find_all(text, pattern, 1))
+
+
+@declare(
+    "<string>.findAll(string) -> list(string)", "<string>.findAll(string, int) -> list(string)"
+)
+def _find_all(text: str, pattern: str, limit: int = -1) -> list[str]:
+    compiled, found = compile_re2(pattern), list[str]()
+    position, last_end = 0, -1
+    while len(found) != limit and position <= len(text):
+        if (match := compiled.search(text, position)) is None:
+            break
+        if match[0] or match.start() != last_end:  # Go skips an empty match right after another
+            found.append(match[0])
+        last_end = match.end()
+        position = last_end + (not match[0])
+    return found

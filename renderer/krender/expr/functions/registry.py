@@ -1,0 +1,115 @@
+"""The table of functions. One declaration serves the checker and the evaluator."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
+from krender.expr.values import EvaluationError, kind_of, merge_unknowns, unknown_in
+
+KroVersion = tuple[int, int, int]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_SIGNATURE = re.compile(r"(?:<(.+)>\.)?([^(]+)\((.*)\) -> (.+)")
+
+
+@dataclass(frozen=True)
+class TypeParameter(Type):
+    name: str
+
+    def __str__(self) -> str:
+        return "dyn"
+
+
+@dataclass(frozen=True)
+class Overload:
+    member: bool  # called as `first.name(rest)`
+    written_parameters: str
+    written_result: str
+    run: Callable[..., Any]
+    since: KroVersion | None = (0, 0, 0)  # None: reached only through dyn, never by the checker
+    shallow: bool = False  # it does not look at the elements, so those may be Unknown
+
+    @cached_property
+    def parameters(self) -> list[Type]:
+        return _parse_types(self.written_parameters)
+
+    @cached_property
+    def result(self) -> Type:
+        return _parse_types(self.written_result)[0]
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        return [str(each).partition("(")[0] for each in self.parameters]
+
+    def takes(self, kinds: Sequence[str]) -> bool:
+        return len(kinds) == len(self.kinds) and all(
+            wanted in ("dyn", given) for wanted, given in zip(self.kinds, kinds, strict=True)
+        )
+
+
+FUNCTIONS: dict[str, list[Overload]] = {}
+
+
+def declare(
+    *signatures: str,
+    each: Sequence[str] = ("",),
+    since: KroVersion | None = (0, 0, 0),
+    shallow: bool = False,
+) -> Callable[[_Function], _Function]:
+    """Declare `name(int, list(A)) -> A`, or the member function `<string>.name() -> int`.
+
+    `A` and `B` stand for any type, and `T` for each type of `each` in turn.
+    """
+
+    def register(run: _Function) -> _Function:
+        for signature in signatures:
+            match = _SIGNATURE.fullmatch(signature)
+            assert match, signature
+            receiver, name, rest, result = match.groups("")
+            for type_name in each:
+                written = f"{receiver} {rest}".replace("T", type_name)
+                overload = Overload(
+                    bool(receiver), written, result.replace("T", type_name), run, since, shallow
+                )
+                FUNCTIONS.setdefault(name, []).append(overload)
+        return run
+
+    return register
+
+
+def call(name: str, args: list[Any], *, member: bool = False) -> Any:
+    overloads = [each for each in FUNCTIONS.get(name, ()) if each.member == member]
+    if name != "dyn" and merge_unknowns(args) is not None:
+        return unknown_in(args)
+    kinds = ["dyn"] if name == "dyn" else [kind_of(arg) for arg in args]
+    for overload in overloads:
+        if overload.takes(kinds):
+            unknown = None if overload.shallow else unknown_in(args)
+            return overload.run(*args) if unknown is None else unknown
+    raise EvaluationError(f"`{name}` cannot be applied to ({', '.join(kinds)})")
+
+
+def _parse_types(text: str) -> list[Type]:
+    words = re.findall(r"\w+", text)[::-1]
+
+    def take() -> Type:
+        match words.pop():
+            case "list":
+                return ListOf(take())
+            case "optional":
+                return OptionalOf(take())
+            case "map":
+                return MapOf(key=take(), value=take())
+            case "dyn":
+                return DYN
+            case word:
+                return TypeParameter(word) if word.isupper() else Scalar(word)
+
+    found = []
+    while words:
+        found.append(take())
+    return found
