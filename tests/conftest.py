@@ -1,10 +1,12 @@
 """Options, the order of the tests, and the fixtures that they share."""
 
+import contextlib
 import shutil
 
 import pytest
 
-from tests.cluster.tools import KRO_VERSIONS, ROOT, UNAVAILABLE
+from tests.cluster.network import leave_the_network, only_loopback
+from tests.cluster.tools import KRO_VERSIONS, ROOT, UNAVAILABLE, system_tool, tool, unavailable
 
 
 def pytest_addoption(parser):
@@ -14,6 +16,10 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail a live test that lacks a program, instead of skipping it",
     )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "packaging: installs krender, so needs a package index")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -62,6 +68,10 @@ def cluster(request, tmp_path_factory):
     from tests.cluster.control_plane import control_plane
     from tests.cluster.kro import install_kro_crds
 
+    tool("etcd")
+    if any("argocd" in item.fixturenames for item in request.session.items):
+        with contextlib.suppress(OSError):  # the Argo CD tests then say why they cannot run
+            leave_the_network()
     folder = tmp_path_factory.mktemp("cluster")
     with control_plane(folder) as running:
         install_kro_crds(running, KRO_VERSIONS[0])
@@ -99,3 +109,26 @@ def _restore_kro(request):
     yield
     if flags is not None and controller.flags != flags:
         controller.start(flags)
+
+
+@pytest.fixture(scope="session")
+def _argocd(_kro):
+    from tests.cluster.argocd import ArgoCD
+
+    system_tool("git")
+    if not only_loopback():
+        unavailable("Argo CD needs a network namespace, which this user may not create")
+    servers = ArgoCD(_kro.use(_kro.version or KRO_VERSIONS[0]))
+    yield servers
+    servers.stop()
+
+
+@pytest.fixture
+def argocd(request, _argocd):
+    """Argo CD with the shipped plugin and health checks, and kro: `argocd.cluster`."""
+    _argocd.start()
+    yield _argocd
+    _argocd.discard_applications()
+    items = request.session.items
+    if not any("argocd" in item.fixturenames for item in items[items.index(request.node) + 1 :]):
+        _argocd.stop()  # it watches every kind, which would slow the remaining tests
