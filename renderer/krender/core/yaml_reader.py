@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import math
 import re
@@ -12,22 +11,16 @@ from typing import Any
 import yaml
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.core.text import decode
 from krender.core.yaml_scalars import ScalarError, as_key, through_json, typed
 
 MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
 ALIAS_BUDGET = 400_000  # values that one file's aliases may expand to
 _CHARACTERS_PER_VALUE = 32
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 )
-_JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n)\ufeff", re.MULTILINE)  # left by `cat`
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SYNTAX_FIX = "indent with spaces, and quote text that holds `: ` or starts with punctuation"
 
@@ -42,19 +35,6 @@ def read_documents(
     if flatten:
         found = [each for value, line in found for each in _items(value, line, reader.lines)]
     return [(value, Location(file, line)) for value, line in found]
-
-
-def decode(data: str | bytes, file: str) -> str:
-    """UTF-8, or what a byte order mark says: PowerShell's `>` writes UTF-16."""
-    if isinstance(data, bytes):
-        encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-        try:
-            data = data.decode(encoding)
-        except UnicodeDecodeError as error:
-            where = Location(file, data.count(b"\n", 0, error.start) + 1)
-            message = f"this is not {encoding.upper()} text"
-            raise _error("FILE_ENCODING", message, "save the file as UTF-8", where) from None
-    return _JOINED_MARK.sub(r"\1", data.removeprefix("\ufeff")) if "\ufeff" in data else data
 
 
 def _error(code: str, message: str, fix: str, location: Location) -> RenderError:
@@ -143,7 +123,7 @@ class _Reader:
         if type(event) is yaml.ScalarEvent:
             value = typed(event.value, event.tag, not event.style)
         elif type(event) is yaml.AliasEvent:
-            return self._copy(self._anchored(event.anchor), depth)
+            return self._copy(self._anchored(str(event.anchor)), depth)
         else:
             self._check_depth(depth)
             is_mapping = type(event) is yaml.MappingStartEvent

@@ -1,0 +1,5 @@
+"""`python -m krender`."""
+
+from krender.cli.main import main
+
+main()

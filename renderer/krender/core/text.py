@@ -1,0 +1,49 @@
+"""Reads a project's files, however they were saved."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from pathlib import Path
+
+from krender.core.diagnostics import Diagnostic, Location, RenderError
+
+_MARKS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+_JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n)\ufeff", re.MULTILINE)  # left by `cat`
+
+
+def read_bytes(file: Path, root: Path) -> bytes:
+    """The content of a file that is inside the root, wherever symbolic links lead."""
+    where = Location(str(file))
+    if not Path(os.path.realpath(file)).is_relative_to(root):
+        message = "this leads outside the project, and a render reads nothing there"
+        fix = "copy the file here, or put a krender.toml in a folder that holds both"
+        raise RenderError(Diagnostic("OUTSIDE_ROOT", message, fix, where))
+    try:
+        if file.is_file():  # opening a named pipe would wait for ever
+            return file.read_bytes()
+        cause = "it is not a regular file" if file.exists() else "it leads to no file"
+    except OSError as error:
+        cause = str(error.strerror)
+    message, fix = f"this cannot be read: {cause}", "make it a readable file, or remove it"
+    raise RenderError(Diagnostic("FILE_UNREADABLE", message, fix, where))
+
+
+def decode(data: str | bytes, file: str) -> str:
+    """UTF-8, or what a byte order mark says: PowerShell's `>` writes UTF-16."""
+    if isinstance(data, bytes):
+        encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+        try:
+            data = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            where = Location(file, error.object.count(b"\n", 0, error.start) + 1)
+            message, fix = f"this is not {encoding.upper()} text", "save the file as UTF-8"
+            problem = Diagnostic("FILE_ENCODING", message, fix, where, sensitive=True)
+            raise RenderError(problem) from None
+    return _JOINED_MARK.sub(r"\1", data.removeprefix("\ufeff")) if "\ufeff" in data else data

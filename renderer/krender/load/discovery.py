@@ -1,0 +1,232 @@
+"""Which files a render of PATH takes.
+
+Argo CD prunes what a render leaves out, so a file that cannot be judged stops the render.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.text import decode, read_bytes
+from krender.core.yamlio import load_documents
+from krender.emit.tree import is_generated
+from krender.load.imports import (
+    KUSTOMIZATIONS,
+    SETTINGS_FILE,
+    ImportGraph,
+    imports_krender,
+    is_entry_name,
+    is_installed,
+)
+from krender.load.settings import folder_of
+
+__all__ = ["Source", "find_sources", "imports_krender"]
+
+GENERATOR_TYPE = ("krender.dev/v1alpha1", "Render")  # configures krender's kustomize generator
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
+_ARGO_CD_SKIP = b"+argocd:skip-file-rendering"
+_NOT_THE_PROJECTS = ("__pycache__", "node_modules", "site-packages")
+_OBJECT_KEYS = frozenset({"apiVersion", "kind", "metadata"})
+_TYPE_LINES = re.compile(r"^apiVersion: +(?![\"']?krender\.dev/).+\nkind: ", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: Path  # importable while its entries run
+    entries: tuple[Path, ...]
+    yaml_files: tuple[Path, ...]  # passed through, unless a composition reads them
+
+
+def find_sources(
+    path: Path, root: Path, *, recursive: bool, beside: Sequence[Path] = ()
+) -> tuple[list[Source], list[Diagnostic]]:
+    """The folders to render, with absolute and sorted paths, and warnings. Raises RenderError.
+
+    `beside` are the paths of the same render, whose files are not left out.
+    """
+    finder = _Finder(root.resolve())
+    folder = folder_of(path)
+    if not os.path.lexists(path):
+        message, fix = "there is no such file or folder", "check the path"
+        raise RenderError(Diagnostic("PATH_NOT_FOUND", message, fix, Location(str(path))))
+    if not path.is_dir():
+        sources = [finder.named_file(folder / path.name)]
+    elif recursive:
+        sources = [finder.source(folder, finder.entries(folder)), *finder.sources_below(folder)]
+    else:
+        sources = [finder.source(folder, finder.entries(folder))]
+        finder.warn_of_left_out(sources[0], {each.resolve() for each in beside})
+    finder.problems.raise_errors()
+    return sources, finder.problems.found
+
+
+class _Finder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.problems = Problems()
+        self.graph = ImportGraph(lambda file: read_bytes(Path(file), root), str(root))
+
+    def named_file(self, file: Path) -> Source:
+        read_bytes(file, self.root)
+        if file.suffix != ".py":
+            return Source(file.parent, (), (file,))
+        if not self.graph.is_composition(str(file)):
+            message = "this file does not import krender, itself or through other local files"
+            fix = "name a composition file; other scripts are never run"
+            self._report("NOT_A_COMPOSITION", message, fix, file)
+            self._check_imports(file)
+        return Source(file.parent, (file,), ())
+
+    def entries(self, folder: Path) -> tuple[Path, ...]:
+        found = []
+        for file in self._listing(folder):
+            if is_entry_name(file.name) and not file.is_dir():
+                with self.problems.collecting():
+                    if self.graph.is_composition(str(file)):
+                        found.append(file)
+                    else:
+                        self._check_imports(file)
+        return tuple(found)
+
+    def source(self, folder: Path, entries: tuple[Path, ...]) -> Source:
+        kustomizations = [folder / name for name in KUSTOMIZATIONS]
+        if any(os.path.lexists(file) and not is_generated(file) for file in kustomizations):
+            return Source(folder, entries, ())
+        manifests = []
+        for file in self._listing(folder):
+            if file.suffix in (*_MANIFEST_SUFFIXES, ".jsonnet") and not file.is_dir():
+                with self.problems.collecting():
+                    if self._is_passed_through(file):
+                        manifests.append(file)
+        return Source(folder, entries, tuple(manifests))
+
+    def sources_below(self, top: Path) -> Iterator[Source]:
+        for folder in self._folders_below(top):
+            if not (entries := self.entries(folder)):
+                continue
+            yield self.source(folder, entries)
+            for file in _settings_between(top, folder):
+                message = "this starts another project, whose settings this render would ignore"
+                self._report("MIXED_PROJECTS", message, "render that folder by itself", file)
+
+    def warn_of_left_out(self, source: Source, rendered: set[Path]) -> None:
+        scout = _Finder(self.root)  # a problem in what is not rendered is not this render's
+        below = [
+            entry
+            for folder in scout._folders_below(source.folder)
+            if not _settings_between(source.folder, folder)
+            for entry in scout.entries(folder)
+            if not rendered & {folder, entry}
+        ]
+        imported: set[str] = set()
+        for entry in source.entries if below else ():
+            with suppress(RenderError):
+                imported.update(self.graph.reached(str(entry)))
+        if names := [str(f.relative_to(source.folder)) for f in below if str(f) not in imported]:
+            more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+            message = f"composition files below are not rendered: {', '.join(names[:10])}{more}"
+            fix = "add -R (`recursive`) to render them, or start their names with `_`"
+            where = Location(str(source.folder))
+            self.problems.add(
+                Diagnostic("COMPOSITIONS_LEFT_OUT", message, fix, where, severity="warning")
+            )
+
+    def _check_imports(self, script: Path) -> None:
+        """A composition whose library has gone looks like any other script. Say so."""
+        if b"__main__" in read_bytes(script, self.root):
+            return
+        for file in self.graph.reached(str(script)):
+            for name, line in self.graph.imports(file):
+                if missing := self._missing_module(name, file, script):
+                    self.problems.add(_unresolved(script, *missing, Location(file, line)))
+
+    def _missing_module(self, name: str, importer: str, script: Path) -> tuple[str, bool] | None:
+        """The module that cannot be found, and whether it is surely the project's own."""
+        if not name.startswith(".") and is_installed(name):
+            return None
+        found = list(self.graph.resolve(name, importer, str(script)))
+        parts = name.lstrip(".").split(".")
+        is_module = any(each.endswith(".py") and "__init__.py" not in each for each in found)
+        attributes = 1 if found and found[-1].endswith(".py") else 0  # of a package
+        if is_module or len(found) + attributes >= len(parts) or parts[len(found)] == "*":
+            return None
+        is_package = any(each.endswith("__init__.py") for each in found)
+        return ".".join(parts[: len(found) + 1]), is_package or name.startswith(".")
+
+    def _is_passed_through(self, file: Path) -> bool:
+        data = read_bytes(file, self.root)
+        if _ARGO_CD_SKIP in data.replace(b"\0", b"") or is_generated(file):
+            return False
+        if file.suffix != ".jsonnet":
+            return _holds_objects(data, file)
+        message = "Argo CD would evaluate this file; krender cannot, so its objects would be pruned"
+        fix = f"commit its output in its place, or add the comment `// {_ARGO_CD_SKIP.decode()}`"
+        self._report("JSONNET_NOT_RENDERED", message, fix, file)
+        return False
+
+    def _folders_below(self, top: Path) -> Iterator[Path]:
+        for path in self._listing(top):
+            if path.name.startswith(".") or path.name in _NOT_THE_PROJECTS or path.is_symlink():
+                continue
+            if path.is_dir() and not os.path.exists(path / "pyvenv.cfg"):
+                yield path
+                yield from self._folders_below(path)
+
+    def _listing(self, folder: Path) -> list[Path]:
+        try:
+            if os.access(folder, os.X_OK):
+                return [folder / name for name in sorted(os.listdir(folder))]
+            cause = "Permission denied"
+        except OSError as error:
+            cause = str(error.strerror)
+        self._report("FILE_UNREADABLE", f"this cannot be read: {cause}", "make it readable", folder)
+        return []
+
+    def _report(self, code: str, message: str, fix: str, path: Path) -> None:
+        self.problems.add(Diagnostic(code, message, fix, Location(str(path))))
+
+
+def _unresolved(script: Path, module: str, is_local: bool, where: Location) -> Diagnostic:
+    return Diagnostic(
+        "IMPORT_NOT_FOUND",
+        f"there is no module `{module}`, so krender cannot tell whether {script.name} is a "
+        "composition, and does not run it",
+        f"correct the import, or put a {SETTINGS_FILE} in the folder that holds the module; if "
+        f"this is no composition, rename it to _{script.name}",
+        where,
+        severity="error" if is_local else "warning",
+    )
+
+
+def _settings_between(top: Path, folder: Path) -> list[Path]:
+    depth = len(folder.parts) - len(top.parts)
+    files = (each / SETTINGS_FILE for each in [folder, *folder.parents][:depth])
+    return [file for file in files if os.path.exists(file)]
+
+
+def _holds_objects(data: bytes, file: Path) -> bool:
+    """True for a manifest with a mistake in it too, so that loading it refuses the render."""
+    narrow = data.replace(b"\0", b"")
+    if sum(key.encode() in narrow for key in _OBJECT_KEYS) < 2:
+        return False
+    try:
+        text = decode(data, str(file))
+        if _TYPE_LINES.search(text):  # spares the usual manifest a second parse
+            return True
+        return any(_is_meant_as_object(value) for value, _ in load_documents(text, str(file)))
+    except RenderError:
+        return b"apiVersion" in narrow
+
+
+def _is_meant_as_object(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    is_generator = (value.get("apiVersion"), value.get("kind")) == GENERATOR_TYPE
+    return len(_OBJECT_KEYS & value.keys()) >= 2 and not is_generator
