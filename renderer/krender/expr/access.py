@@ -16,6 +16,7 @@ from krender.expr.values import (
     Missing,
     Record,
     Unknown,
+    equal,
     kind_of,
     merge_unknowns,
 )
@@ -97,13 +98,11 @@ def _find(operand: Any, key: Any) -> Any:
         raise EvaluationError(f"a {kind_of(key)} cannot be a key")
     if isinstance(operand, Record):
         return _find_field(operand, key)
-    if isinstance(operand, dict) and key in operand:
-        # To Python, True is 1.
-        if isinstance(key, str) or any(
-            each == key and isinstance(each, bool) == isinstance(key, bool) for each in operand
-        ):
-            return operand[key]
-    return _ABSENT
+    if not isinstance(operand, dict):
+        return _ABSENT
+    if isinstance(key, str):
+        return operand.get(key, _ABSENT)
+    return next((item for each, item in operand.items() if equal(each, key)), _ABSENT)
 
 
 def _find_field(record: Record, key: Any) -> Any:

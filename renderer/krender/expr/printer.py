@@ -52,7 +52,10 @@ def to_template(parts: Sequence[str | Node]) -> str:
     """A string value for an RGD. Text stays text, whatever it holds."""
     joined: list[str | Node] = []
     for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
-        joined.extend(["".join(run)] if is_text else run)  # type: ignore[arg-type]
+        members = list(run)
+        joined.extend(
+            ["".join(each for each in members if isinstance(each, str))] if is_text else members
+        )
     printed = []
     for position, part in enumerate(joined, 1):
         if isinstance(part, str):

@@ -10,6 +10,7 @@ from typing import Any
 
 from krender.expr.functions.conversions import shortest, to_base64
 from krender.expr.functions.registry import declare
+from krender.expr.names import CONDITION_KEYS
 from krender.expr.values import (
     OMIT,
     EvaluationError,
@@ -20,7 +21,6 @@ from krender.expr.values import (
     unknown_in,
 )
 
-CONDITION_KEYS = ("type", "status", "reason", "message")
 _ALPHABET = "0123456789abcdefghijklmnopqrstuvwxyz"
 _HTML_SAFE = {ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}
 

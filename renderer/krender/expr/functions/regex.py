@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from krender.expr.functions.registry import declare
@@ -32,6 +33,11 @@ def compile_re2(pattern: str) -> re.Pattern[str]:
         return re.compile(_translate(pattern))
     except (re.error, LookupError, ValueError, OverflowError):
         raise EvaluationError("a regular expression is not valid RE2") from None
+
+
+def check_pattern(pattern: str) -> None:
+    with suppress(NotImplementedError):
+        compile_re2(pattern)
 
 
 def _translate(pattern: str) -> str:
@@ -115,7 +121,7 @@ def _named_set(name: str, negated: bool) -> str:
             "".join(re.escape(chr(x)) for x in range(128) if not member(chr(x))) + "\x80-\U0010ffff"
         )
     if len(name) > 3:
-        raise EvaluationError(f"krender cannot evaluate the Unicode script \\p{{{name[1:]}}}")
+        raise NotImplementedError(f"the Unicode script {name[1:]}")  # Python has no such table
     categories = map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))
     marks = bytes(each.startswith(name[1:]) != negated for each in categories)
     runs = re.finditer(b"\x01+", marks)

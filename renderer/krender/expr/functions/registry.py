@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
-from krender.expr.values import EvaluationError, kind_of, merge_unknowns, unknown_in
+from krender.expr.values import EvaluationError, Unknown, kind_of, merge_unknowns, unknown_in
 
 KroVersion = tuple[int, int, int]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -35,15 +35,18 @@ class Overload:
 
     @cached_property
     def parameters(self) -> list[Type]:
-        return _parse_types(self.written_parameters)
+        return parse_types(self.written_parameters)
 
     @cached_property
     def result(self) -> Type:
-        return _parse_types(self.written_result)[0]
+        return parse_types(self.written_result)[0]
 
     @cached_property
     def kinds(self) -> list[str]:
         return [str(each).partition("(")[0] for each in self.parameters]
+
+    def exists_in(self, kro_version: KroVersion) -> bool:
+        return self.since is not None and self.since <= kro_version
 
     def takes(self, kinds: Sequence[str]) -> bool:
         return len(kinds) == len(self.kinds) and all(
@@ -81,6 +84,17 @@ def declare(
     return register
 
 
+def succeeds(parse: Callable[[str], object]) -> Callable[[str], bool]:
+    def test(text: str) -> bool:
+        try:
+            parse(text)
+        except EvaluationError:
+            return False
+        return True
+
+    return test
+
+
 def call(name: str, args: list[Any], *, member: bool = False) -> Any:
     overloads = [each for each in FUNCTIONS.get(name, ()) if each.member == member]
     if name != "dyn" and merge_unknowns(args) is not None:
@@ -89,11 +103,14 @@ def call(name: str, args: list[Any], *, member: bool = False) -> Any:
     for overload in overloads:
         if overload.takes(kinds):
             unknown = None if overload.shallow else unknown_in(args)
-            return overload.run(*args) if unknown is None else unknown
+            try:
+                return overload.run(*args) if unknown is None else unknown
+            except NotImplementedError as error:
+                return Unknown((str(error),))
     raise EvaluationError(f"`{name}` cannot be applied to ({', '.join(kinds)})")
 
 
-def _parse_types(text: str) -> list[Type]:
+def parse_types(text: str) -> list[Type]:
     words = re.findall(r"\w+", text)[::-1]
 
     def take() -> Type:

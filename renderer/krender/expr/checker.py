@@ -1,0 +1,244 @@
+"""Gives each node the type that kro will give it, and refuses what kro will refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from krender.core.diagnostics import suggest
+from krender.expr import mistakes
+from krender.expr.functions import FUNCTIONS
+from krender.expr.functions.registry import KroVersion, TypeParameter, parse_types
+from krender.expr.mistakes import refusal, shown
+from krender.expr.names import CONDITION_KEYS, unescape_field
+from krender.expr.nodes import (
+    Binary,
+    Call,
+    Entry,
+    Has,
+    Index,
+    Item,
+    ListLiteral,
+    Literal,
+    Macro,
+    MapLiteral,
+    Node,
+    Select,
+    Ternary,
+    Unary,
+    Var,
+    children,
+    map_children,
+)
+from krender.expr.parser import UNRESOLVED
+from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, OptionalOf, Scalar, Type
+from krender.expr.unify import Placed, Unifier, most_general, place, rebuild
+from krender.expr.values import kind_of
+
+CONDITION = Scalar("condition")
+
+Scope = Mapping[str, Type]
+# Each is the types of the operands, then of the result.
+_LOGIC = [parse_types("bool, bool -> bool")]
+_TERNARY = [parse_types("bool, A, A -> A")]
+_INDEX_OF_OPTIONAL = [
+    parse_types("optional(list(A)), int -> optional(A)"),
+    parse_types("optional(map(A, B)), A -> optional(B)"),
+]
+_INDEX = [parse_types("list(A), int -> A"), parse_types("map(A, B), A -> B"), *_INDEX_OF_OPTIONAL]
+_OPTIONAL_INDEX = [
+    parse_types("list(A), int -> optional(A)"),
+    parse_types("map(A, B), A -> optional(B)"),
+    *_INDEX_OF_OPTIONAL,
+]
+
+
+def check(node: Node, scope: Mapping[str, Type], *, kro_version: KroVersion = (0, 9, 3)) -> Node:
+    """The node with its types filled in. A Var that the parser did not make may bring its own."""
+    checker = _Checker(scope, kro_version)
+    return checker.finish(checker.visit(node, {}))
+
+
+def _is_resource(type_: Type) -> bool:
+    members = getattr(type_.item if isinstance(type_, ListOf) else type_, "members", {})
+    return "metadata" in members and "apiVersion" in members
+
+
+class _Checker:
+    def __init__(self, names: Scope, kro_version: KroVersion) -> None:
+        self.names = names
+        self.kro_version = kro_version
+        self.types = Unifier()
+
+    def finish(self, node: Node) -> Node:
+        return replace(map_children(node, self.finish), type=self.types.final(node.type))
+
+    def visit(self, node: Node, bound: Scope) -> Node:
+        if isinstance(node, Var):
+            return replace(node, type=self.name(node, bound))
+        if isinstance(node, Macro):
+            return self.macro(node, bound)
+        if isinstance(node, Call):
+            mistakes.check_function(node, self.kro_version, {*self.names, *bound})
+        node = map_children(node, lambda child: self.visit(child, bound))
+        if isinstance(node, Select | Has):
+            return self.select(node)
+        return replace(node, type=self.type_of(node))
+
+    def name(self, node: Var, bound: Scope) -> Type:
+        if node.name in bound:
+            return bound[node.name]
+        if node.name not in self.names and node.type is UNRESOLVED:
+            raise mistakes.unknown_name(node.name, {*self.names, *bound})
+        type_ = self.names.get(node.name, node.type)
+        return place(type_, node.name if node.name == "schema" or _is_resource(type_) else None)
+
+    def type_of(self, node: Node) -> Type:
+        match node:
+            case Literal(value):
+                return Scalar(kind_of(value))
+            case Index(_, _, optional):
+                return self.apply(node, _OPTIONAL_INDEX if optional else _INDEX)
+            case Binary("&&" | "||"):
+                return self.apply(node, _LOGIC)
+            case Unary(operator) | Binary(operator):
+                return self.apply(node, self.signatures(operator, member=False))
+            case Ternary():
+                return self.apply(node, _TERNARY)
+            case Call(function, _, target):
+                result = self.apply(node, self.signatures(function, member=target is not None))
+                mistakes.check_literal_arguments(node, self.types.final)
+                return result
+            case Item(value, optional) | Entry(_, value, optional):
+                return self.held_by(value) if optional else value.type
+            case ListLiteral(items):
+                return ListOf(self.join(items))
+            case MapLiteral(entries):
+                return MapOf(self.join(entries), self.join([entry.key for entry in entries]))
+        raise TypeError(f"{node!r} is not an expression")
+
+    def signatures(self, name: str, *, member: bool) -> list[list[Type]]:
+        return [
+            [*each.parameters, each.result]
+            for each in FUNCTIONS[name]
+            if each.member == member and each.exists_in(self.kro_version)
+        ]
+
+    def apply(self, node: Node, signatures: list[list[Type]]) -> Type:
+        """Where dyn lets signatures with different results fit, the result is dyn."""
+        given = [child.type for child in children(node)]
+        results = []
+        for signature in signatures:
+            *wanted, result = self.types.fresh(signature)
+            if self.types.fit(given, wanted):
+                results.append(self.types.resolve(result))
+        if not results:
+            raise mistakes.mismatch(node, [self.types.resolve(each) for each in given], signatures)
+        if len(set(results)) > 1:
+            return DYN
+        # What krender knows of one operand, such as its choices, may not hold for the result.
+        return results[0] if isinstance(node, Index) else _widened(results[0])
+
+    def join(self, nodes: Sequence[Node]) -> Type:
+        joined = nodes[0].type if nodes else self.types.variable()
+        for node in nodes[1:]:
+            fits = self.types.fit([joined], [node.type])
+            joined = most_general(joined, node.type) if fits else DYN
+        return _widened(joined)
+
+    def require(self, node: Node, wanted: Type, fix: str) -> None:
+        if not self.types.fit([node.type], [wanted]):
+            found, expected = self.types.final(node.type), self.types.final(wanted)
+            raise refusal("CEL_TYPE", f"{shown(node)} is of type {found}, not {expected}", fix)
+
+    def held_by(self, node: Node) -> Type:
+        if isinstance(self.types.resolve(node.type), Dyn):
+            return DYN
+        held = self.types.variable()
+        self.require(node, OptionalOf(held), "read it with `.?`, or wrap it in `optional.of(...)`")
+        return self.types.resolve(held)
+
+    def select(self, node: Select | Has) -> Node:
+        holder = self.types.resolve(node.operand.type)
+        optional = isinstance(holder, OptionalOf) or (isinstance(node, Select) and node.optional)
+        name, found = self.field(node, holder.value if isinstance(holder, OptionalOf) else holder)
+        result = BOOL if isinstance(node, Has) else OptionalOf(found) if optional else found
+        return replace(node, name=name, type=result)
+
+    def field(self, node: Select | Has, holder: Type) -> tuple[str, Type]:
+        """The field's name in the cluster, and its type."""
+        if isinstance(holder, MapOf):
+            return node.name, holder.value
+        if isinstance(holder, Dyn | TypeParameter):
+            self.types.fit([DYN], [holder])
+            return node.name, DYN
+        if holder == CONDITION and node.name in CONDITION_KEYS:
+            return node.name, STRING
+        if not isinstance(holder, Placed):
+            raise mistakes.no_fields(node, holder)
+        members = holder.struct.members
+        for name in (node.name, unescape_field(node.name)):
+            if name in members:
+                return name, place(members[name].type, holder.path and f"{holder.path}.{name}")
+        if holder.struct.open:
+            return node.name, DYN
+        message = f"{shown(node.operand)} has no field `{node.name}`"
+        raise refusal("CEL_UNKNOWN_FIELD", message, suggest(node.name, members))
+
+    def macro(self, node: Macro, bound: Scope) -> Node:
+        target = self.visit(node.target, bound)
+        variables = self.macro_variables(node, target)
+        inner = {**bound, **dict(zip(node.variables, variables, strict=True))}
+        args = tuple(self.visit(arg, inner) for arg in node.args)
+        node = replace(node, target=target, args=args)
+        return replace(node, type=self.types.resolve(self.macro_result(node, variables[0])))
+
+    def macro_variables(self, node: Macro, target: Node) -> tuple[Type, ...]:
+        if node.name == "bind":
+            return (target.type,)
+        if node.name in ("optMap", "optFlatMap"):
+            return (self.held_by(target),)
+        count = len(node.variables)
+        match self.types.resolve(target.type):
+            case ListOf(item):
+                return (INT, item)[-count:]
+            case MapOf(value, key) if node.name != "sortBy":
+                return (key, value)[:count]
+            case Dyn() | TypeParameter():
+                self.types.fit([DYN], [target.type])
+                return (DYN, DYN)[:count]
+            case other:
+                raise mistakes.not_iterable(node, other)
+
+    def macro_result(self, node: Macro, first_variable: Type) -> Type:
+        is_test = node.name in ("all", "exists", "exists_one", "existsOne")
+        if is_test or node.name == "filter" or len(node.args) == 2:
+            self.require(node.args[0], BOOL, "compare it with something")
+        last = node.args[-1]
+        match node.name:
+            case "filter":
+                return ListOf(first_variable)
+            case "map" | "transformList":
+                return ListOf(last.type)
+            case "transformMap":
+                return MapOf(last.type, first_variable)
+            case "transformMapEntry":
+                entries = MapOf(self.types.variable(), self.types.variable())
+                self.require(last, entries, "give a map, as in `{k: v}`")
+                return entries
+            case "optMap":
+                return OptionalOf(last.type)
+            case "optFlatMap":
+                return OptionalOf(self.held_by(last))
+            case "sortBy":
+                keys = ListLiteral((Item(last),), type=ListOf(last.type))
+                self.apply(Call("sort", target=keys), self.signatures("sort", member=True))
+                return ListOf(first_variable)
+        return BOOL if is_test else last.type
+
+
+def _widened(type_: Type) -> Type:
+    def plain(leaf: Type) -> Type:
+        return Scalar(leaf.name) if isinstance(leaf, Scalar) else DYN if leaf == DYN else leaf
+
+    return rebuild(type_, plain)

@@ -1,0 +1,161 @@
+"""What the checker refuses, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+from krender.core.diagnostics import Diagnostic, RenderError, suggest
+from krender.expr.functions import FUNCTIONS
+from krender.expr.functions.formatting import check_clause, clauses
+from krender.expr.functions.regex import check_pattern
+from krender.expr.functions.registry import KroVersion
+from krender.expr.names import CONDITION_KEYS
+from krender.expr.nodes import (
+    Binary,
+    Call,
+    Has,
+    Index,
+    ListLiteral,
+    Literal,
+    Macro,
+    Node,
+    Select,
+    Ternary,
+    Unary,
+    Var,
+    map_children,
+)
+from krender.expr.parser import MACROS
+from krender.expr.printer import to_cel
+from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf, OptionalOf, Struct, Type
+from krender.expr.unify import Placed
+from krender.expr.values import EvaluationError
+
+_NAMES_OF_OTHER_LANGUAGES = {
+    "True": "write `true`",
+    "False": "write `false`",
+    "None": "write `null`",
+    "len": "write `size(...)`",
+    "length": "write `size(...)`",
+    "str": "write `string(...)`",
+    "float": "write `double(...)`",
+    "lower": "write `lowerAscii()`",
+    "upper": "write `upperAscii()`",
+    **dict.fromkeys(
+        ("string", "int", "uint", "double", "bool", "bytes", "list", "map", "type"),
+        'kro takes no bare type name: compare with an example, as in `type(x) == type("")`',
+    ),
+}
+
+
+def refusal(code: str, message: str, fix: str) -> RenderError:
+    return RenderError(Diagnostic(code, message, fix))
+
+
+def shown(node: Node) -> str:
+    """The expression for a message. Its strings are left out, since one may be a secret."""
+
+    def masked(each: Node) -> Node:
+        if isinstance(each, Literal) and isinstance(each.value, str | bytes) and each.value:
+            return Literal("...")
+        if isinstance(each, Index) and isinstance(each.key, Literal):
+            return replace(each, operand=masked(each.operand))
+        return map_children(each, masked)
+
+    text = to_cel(masked(node))
+    return f"`{text}`" if len(text) <= 120 else f"`{text[:117]}...`"
+
+
+def unknown_name(name: str, known: Collection[str]) -> RenderError:
+    fix = _NAMES_OF_OTHER_LANGUAGES.get(name) or suggest(name, known)
+    return refusal("CEL_UNKNOWN_NAME", f"`{name}` is not defined here", fix)
+
+
+def check_function(call: Call, kro_version: KroVersion, names: Collection[str]) -> None:
+    name, overloads = call.function, FUNCTIONS.get(call.function, [])
+    if any(each.exists_in(kro_version) for each in overloads):
+        return
+    if since := min((each.since for each in overloads if each.since), default=None):
+        version = ".".join(map(str, since))
+        fix = f'upgrade kro, and set `kro_version = "{version}"` in krender.toml'
+        raise refusal("CEL_KRO_VERSION", f"`{name}` needs kro {version} or later", fix)
+    macros = {macro for macro, _ in MACROS}
+    if name in macros:
+        fix = f"give its variables and then its expression, as in `items.{name}(x, ...)`"
+        raise refusal("CEL_UNKNOWN_FUNCTION", f"`{name}` is not called like this", fix)
+    if isinstance(call.target, Var) and call.target.name not in names:
+        name = f"{call.target.name}.{name}"
+    known = [each for each in (*FUNCTIONS, *macros, "has", "cel.bind") if each[0].isalpha()]
+    fix = _NAMES_OF_OTHER_LANGUAGES.get(name) or suggest(name, known)
+    raise refusal("CEL_UNKNOWN_FUNCTION", f"kro has no function `{name}`", fix)
+
+
+def no_fields(node: Select | Has, holder: Type) -> RenderError:
+    fix = "read one item first, as in `[0]`" if isinstance(holder, ListOf) else "remove it"
+    if str(holder) == "condition":
+        fix = suggest(node.name, CONDITION_KEYS)
+    message = f"{shown(node.operand)} is of type {holder}, which has no field `{node.name}`"
+    return refusal("CEL_UNKNOWN_FIELD", message, fix)
+
+
+def not_iterable(node: Macro, found: Type) -> RenderError:
+    message = f"`{node.name}` cannot go over {shown(node.target)}, which is of type {found}"
+    return refusal("CEL_TYPE", message, _general_fix([found]) or "give it a list")
+
+
+def mismatch(node: Node, given: Sequence[Type], signatures: list[list[Type]]) -> RenderError:
+    takes = dict.fromkeys(f"({', '.join(map(str, each[:-1]))})" for each in signatures)
+    fix = _general_fix(given) or f"give it {' or '.join(takes)}"
+    match node:
+        case Ternary():
+            what = "`? :`"
+            fix = "test a bool, and give both branches one type or wrap each in `dyn(...)`"
+        case Index():
+            what = "indexing"
+            if isinstance(given[0], Placed | Struct):
+                fix = 'read a field with a dot, or write `dyn(x)["name"]`'
+        case Unary(operator) | Binary(operator):
+            what = f"`{operator}`"
+        case Call(function, _, target):
+            what = f"`{function}`"
+            if not signatures:
+                fix = f"write `{function}(x)`" if target else f"write `x.{function}()`"
+    types = ", ".join(map(str, given))
+    return refusal("CEL_TYPE", f"{what} cannot be applied to ({types}) in {shown(node)}", fix)
+
+
+def _general_fix(given: Sequence[Type]) -> str | None:
+    if any(isinstance(each, OptionalOf) for each in given):
+        return "give the optional a fallback with `.orValue(...)`"
+    if set(given) == {INT, DOUBLE}:
+        return "convert one side with `double(...)` or `int(...)`"
+    if len(given) == 2 and STRING in given and {INT, DOUBLE} & set(given):
+        return "convert one side with `string(...)` or `int(...)`"
+    return None
+
+
+def check_literal_arguments(call: Call, final: Callable[[Type], Type]) -> None:
+    """A pattern or a format that can never work."""
+    try:
+        match call:
+            case Call("matches" | "find" | "findAll", (Literal(str(pattern)), *_), Node()):
+                check_pattern(pattern)
+            case Call("matches", (_, Literal(str(pattern))), None):
+                check_pattern(pattern)
+            case Call("format", (ListLiteral(items),), Literal(str(template))):
+                _check_format(template, [final(item.type) for item in items])
+    except EvaluationError as error:
+        fix = "match each clause to one value"
+        if call.function != "format":
+            fix = "correct the pattern; RE2 has neither look-around nor back-references"
+        raise refusal("CEL_ARGUMENT", f"{error}, in {shown(call)}", fix) from None
+
+
+def _check_format(template: str, types: list[Type]) -> None:
+    letters = clauses(template)
+    if len(letters) != len(types):
+        raise EvaluationError(f"format() has {len(letters)} clauses for {len(types)} values")
+    for letter, type_ in zip(letters, types, strict=True):
+        if type_ != DYN:
+            check_clause(letter, str(type_).partition("(")[0])
