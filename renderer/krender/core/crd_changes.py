@@ -21,6 +21,7 @@ from krender.core.simpleschema import (
     VALIDATIONS,
     Schema,
     spec_schema,
+    stored_json,
 )
 
 Verdict = Literal["breaking", "compatible", "unseen"]
@@ -31,6 +32,8 @@ IDENTITY_PATHS = ("schema.group", "schema.kind", "schema.apiVersion", "schema.sc
 _UNTYPED = "x-krender-untyped"  # marks a status field of which only the name is known
 _KROS_STATUS_FIELDS = ("state", "conditions")
 _KROS_COLUMNS = ["State", "Ready", "Age"]
+# kro compares the value's text with the API server's, in which these characters are escaped.
+_RESPELT_ENUM = "kro takes an enum value with <, > or & in it for removed, at every change"
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -220,6 +223,8 @@ def _enum(
     if old and new:
         if lost := [value for value in old if value not in new]:
             yield Change("breaking", path, f"the enum loses {json.dumps(lost)[1:-1]}")
+        if any(stored_json(v) != json.dumps(v, ensure_ascii=False) for v in old if v in new):
+            yield Change("breaking", path, _RESPELT_ENUM)
         if gained := [value for value in new if value not in old]:
             yield Change("compatible", path, f"the enum gains {json.dumps(gained)[1:-1]}")
     elif new:
@@ -265,7 +270,8 @@ def _unseen(path: str, old: Schema, new: Schema, kro: Version) -> Iterator[Chang
     values = old.get("additionalProperties"), new.get("additionalProperties")
     if isinstance(values[0], dict) and isinstance(values[1], dict):
         for change in _schemas(f"{path}.*", values[0], values[1], kro):
-            yield replace(change, verdict="unseen")
+            if change.what != _RESPELT_ENUM:
+                yield replace(change, verdict="unseen")
 
 
 def _shape(schema: Schema) -> str:

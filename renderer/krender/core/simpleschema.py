@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from typing import Any, NoReturn
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
@@ -21,6 +22,7 @@ LIST_MAP_KEYS = "x-kubernetes-list-map-keys"
 IMMUTABLE_RULE = "self == oldSelf"
 
 _MAX_DEPTH = 16
+_RESPELT = "x-krender-respelt"
 _SCALARS = {"string": "string", "integer": "integer", "float": "number", "boolean": "boolean"}
 _BOOLEANS = dict.fromkeys(["1", "t", "T", "true", "TRUE", "True"], True) | dict.fromkeys(
     ["0", "f", "F", "false", "FALSE", "False"], False
@@ -61,6 +63,35 @@ def to_openapi(fields: Mapping[str, Any], types: Mapping[str, Any] | None = None
     return builder.struct(fields, "schema.spec")
 
 
+def stored_json(value: Any) -> str:
+    """The text in which the API server gives a default back, and so the one to write.
+
+    kro compares defaults as text. Any other spelling makes it patch the CRD on every pass, and a
+    whole number written `1.0` makes it do so in an endless loop.
+    """
+    if isinstance(value, dict):
+        members = (f"{stored_json(key)}:{stored_json(value[key])}" for key in sorted(value))
+        return "{" + ",".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(stored_json, value)) + "]"
+    if isinstance(value, float):
+        if value and not 1e-6 <= abs(value) < 1e21:
+            return repr(value).replace("e-0", "e-")
+        return format(Decimal(repr(value)), "f").removesuffix(".0")
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[<>&\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def has_respelt_default(rgd: Object) -> bool:
+    """Whether a default that kro compares is not written as `stored_json` writes it."""
+    schema = dig(rgd, "spec", "schema")
+    builder = _Builder(dig(schema, "types") or {}, mark_respelt=True)
+    pending = [builder.struct(dig(schema, "spec") or {}, "schema.spec")]
+    for each in pending:
+        pending += [*each.get("properties", {}).values(), *filter(None, [each.get("items")])]
+    return any(each.get(_RESPELT) for each in pending)
+
+
 def with_defaults(schema: Schema, value: Any) -> Any:
     """A copy of `value` as the API server defaults it. None stands for an absent value."""
     if value is None and not schema.get("nullable"):
@@ -93,8 +124,9 @@ def _refuse(path: str, cause: str, fix: str) -> NoReturn:
 
 
 class _Builder:
-    def __init__(self, types: Mapping[str, Any]) -> None:
+    def __init__(self, types: Mapping[str, Any], mark_respelt: bool = False) -> None:
         self.types = types
+        self.mark_respelt = mark_respelt
         self.built: dict[str, tuple[Schema, bool]] = {}
         self.building: list[str] = []
 
@@ -123,6 +155,9 @@ class _Builder:
                 required |= _boolean(key, text, path)
             else:
                 _apply_marker(schema, key, text, path)
+            if key == "default" and self.mark_respelt:
+                written = f'"{text}"' if schema["type"] == "string" else text
+                schema[_RESPELT] = written != stored_json(schema[key])
         if LIST_MAP_KEYS in schema and schema.get(LIST_TYPE) != "map":
             _refuse(path, "listMapKey is set on a list that is no map", "add `listType=map`")
         return schema, required

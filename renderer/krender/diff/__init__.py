@@ -1,0 +1,1 @@
+"""What a change to a render does to a cluster, worked out offline."""
