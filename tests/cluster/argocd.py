@@ -1,8 +1,6 @@
 """The real Argo CD (plugin server, repo server, controller, Redis) with the shipped plugin."""
 
 import contextlib
-import os
-import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from tests.cluster.application import Application, plugin_parameters
 from tests.cluster.network import only_loopback
 from tests.cluster.process import Server, free_ports
 from tests.cluster.repository import Repository
-from tests.cluster.tools import ROOT, tool
+from tests.cluster.tools import ROOT, path_with_krender, tool
 
 EXAMPLE_APPLICATION = ROOT / "kustomize" / "examples" / "application.yaml"
 _PART_OF = {"labels": {"app.kubernetes.io/part-of": "argocd"}}
@@ -34,13 +32,21 @@ class ArgoCD:
         return repository
 
     def application(
-        self, repository, *, name=None, path=".", namespace="default", parameters=None, auto=False
+        self,
+        repository,
+        *,
+        name=None,
+        path=".",
+        namespace="default",
+        project="default",
+        parameters=None,
+        auto=False,
     ):
         """The shipped example Application, pointed at `repository`. It syncs itself if `auto`."""
         app = yaml.safe_load(EXAMPLE_APPLICATION.read_text())
         app["metadata"]["name"] = name = name or unique("app")
         spec = app["spec"]
-        spec["project"] = "default"
+        spec["project"] = project
         spec["destination"]["namespace"] = namespace
         spec["source"] |= {"repoURL": repository.url, "path": path}
         if parameters is not None:
@@ -118,7 +124,7 @@ class ArgoCD:
 
     def _serve(self, name, scratch, *args, **extra):
         env = {
-            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
+            "PATH": path_with_krender(Path(tool("kustomize")).parent),
             "HOME": str(scratch),
             "TMPDIR": str(scratch),
             "ARGOCD_BINARY_NAME": name,  # the one program holds every server

@@ -1,6 +1,8 @@
 """Finds the programs that scripts/install-tools installs."""
 
+import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -40,3 +42,8 @@ def _installed(folder, name):
     if not (TOOLS / folder / ".pin").exists():
         unavailable(f"{name} is not installed; run scripts/install-tools")
     return TOOLS / folder
+
+
+def path_with_krender(*first):
+    """A PATH on which `krender` is the one under test."""
+    return os.pathsep.join([*map(str, first), sysconfig.get_path("scripts"), os.environ["PATH"]])
