@@ -4,8 +4,6 @@ An instance records its Namespaces in an annotation. A managed Application recor
 and RGDs in a ConfigMap, which also holds the file that its hook hands to `krender-job claim`.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

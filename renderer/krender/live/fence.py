@@ -4,8 +4,6 @@ kro neither writes nor prunes an object whose ApplySet label names another set. 
 fence. It holds only once no reconcile is in flight that read the object before, so it needs proof.
 """
 
-from __future__ import annotations
-
 import secrets
 import time
 from collections.abc import Collection, Sequence

@@ -1,7 +1,5 @@
 """What kro writes on RGDs, instances and children, and how to read it."""
 
-from __future__ import annotations
-
 from krender.core.objects import Object, annotations, dig
 
 FINALIZER = "kro.run/finalizer"
