@@ -1,5 +1,6 @@
 """The harness itself: a fault here would make other live tests pass or fail for no reason."""
 
+import shutil
 import subprocess
 import sys
 
@@ -40,3 +41,18 @@ os.kill(os.getpid(), 9)
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     show = ["ps", "-o", "stat=", "-p", str(int(done.stdout))]
     assert wait_until(lambda: subprocess.run(show, capture_output=True).stdout[:1] in (b"", b"Z"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "summary"), [([], 0, "1 skipped"), (["--require-tools"], 1, "1 error")]
+)
+def test_a_missing_program_is_named_and_fails_ci(flags, status, summary, tmp_path):
+    shutil.copytree(ROOT / "tests" / "cluster", tmp_path / "tests" / "cluster")
+    shutil.copy(ROOT / "tests" / "conftest.py", tmp_path / "tests")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    (tmp_path / "tests" / "test_one.py").write_text("def test_one(argocd): pass")
+    command = [sys.executable, "-m", "pytest", *flags]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status
+    assert summary in done.stdout
+    assert "not installed; run scripts/install-tools" in done.stdout
