@@ -1,3 +1,4 @@
+# ruff: noqa: E501 - a case reads best on one line
 import sys
 import types
 

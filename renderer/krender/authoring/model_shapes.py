@@ -129,7 +129,7 @@ def _element(annotation: Any, struct_of: Callable[[type[Model]], Struct]) -> Sha
 
 def _map(key: Any, value: Any = Any, *, struct_of: Callable[[type[Model]], Struct]) -> Shape:
     keys = shape_of(key, struct_of)
-    if keys != Shape(STRING) or getattr(keys.type, "choices", ()):
+    if keys != Shape(STRING) or (isinstance(keys.type, Scalar) and keys.type.choices):
         raise unsupported(
             "a map's keys are plain strings in the cluster",
             "write dict[str, ...]; for a fixed set of keys, write a Model",

@@ -33,7 +33,7 @@ def field_location(cls: type, python_name: str) -> Location | None:
 
 def _lines(cls: type, at: Location) -> dict[str, int]:
     for node in _classes("".join(linecache.getlines(at.file))):
-        first = min(each.lineno for each in (node, *node.decorator_list))
+        first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
         if node.name == cls.__name__ and first <= at.line <= (node.end_lineno or first):
             return {name: each.lineno for each in node.body if (name := _declared(each))}
     return {}

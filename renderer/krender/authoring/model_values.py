@@ -9,12 +9,13 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from enum import Enum
 from typing import Any, TypeVar
 
 from krender.authoring.field_options import Options
-from krender.authoring.model_fields import ModelField, model_fields
+from krender.authoring.model_fields import ModelField, model_fields, model_type
 from krender.authoring.model_shapes import Shape
 from krender.authoring.models import Model
 from krender.authoring.patterns import matcher
@@ -63,8 +64,6 @@ def fill_checked(model: Model, values: Mapping[str, Any]) -> None:
 
 def from_cluster(cls: type[M], data: Mapping[str, Any], path: str = "spec") -> M:
     """The model for a dict in the cluster's spelling, with every problem in it refused."""
-    from krender.authoring.model_fields import model_type
-
     reader = _Reader(cluster=True)
     model: M = reader.value(Shape(model_type(cls)), data, path)
     reader.raise_problems()
@@ -101,8 +100,6 @@ def checked_default(shape: Shape, default: Any) -> Any:
 
 
 def _copy_of_default(field: ModelField) -> Any:
-    from copy import deepcopy
-
     return (
         deepcopy(field.default) if isinstance(field.default, list | dict | Model) else field.default
     )
@@ -255,9 +252,9 @@ def _unmet(options: Options, value: Any) -> Iterator[str]:
         yield f"match the pattern `{options.pattern}`"
     if options.is_set and _repeats(plain):
         yield "hold no item twice"
-    if keys := options.list_map_keys:  # noqa: SIM102
-        if _repeats([[getattr(item, key) for key in keys] for item in plain]):
-            yield f"hold no two items with the same {' and '.join(keys)}"
+    keys = options.list_map_keys
+    if keys and _repeats([[getattr(item, key) for key in keys] for item in plain]):
+        yield f"hold no two items with the same {' and '.join(keys)}"
 
 
 def _repeats(items: list[Any]) -> bool:

@@ -12,9 +12,12 @@ from krender.authoring.field_options import Options, bad_option, problem
 from krender.authoring.model_fields import ModelField, at_field, model_fields
 from krender.authoring.model_shapes import Shape, unsupported
 from krender.authoring.model_values import to_json
+from krender.compile.field_rules import check_rules, unsatisfied_rules
 from krender.core import keys
 from krender.core.diagnostics import Problems
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct
+
+__all__ = ["simple_schema", "unsatisfied_rules"]
 
 _SCALARS = {STRING: "string", INT: "integer", DOUBLE: "float", BOOL: "boolean"}
 _MAX_NESTING = 16
@@ -28,6 +31,8 @@ def simple_schema(cls: type) -> tuple[dict[str, Any], dict[str, Any]]:
         with at_field(writer.problems, cls, field.python_name):
             _refuse_reserved(field.name)
     spec = writer.struct(cls, stays_absent=False)
+    with writer.problems.collecting():
+        check_rules(cls)
     writer.problems.raise_errors()
     return spec, writer.types
 
