@@ -1,0 +1,5 @@
+# Copy this folder, and put in your own groups and kinds.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - roles.yaml
