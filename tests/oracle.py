@@ -11,7 +11,6 @@ from cel_expr_python.ext import ext_bindings, ext_encoders, ext_lists, ext_optio
 T = cel.Type
 OMITTED = object()  # the result of an expression that is `omit()` as a whole
 _OMIT_MARK = b"\xffomit"
-_VALUES = (T.BOOL, T.INT, T.DOUBLE, T.STRING, T.BYTES, T.NULL, T.LIST, T.MAP)
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 _ABSENT = re.compile(
     r"\b(json\.\w+|random\.\w+|runtime\.\w+|hash\.fnv64a|lists\.\w+AtIndex|deepMerge|find|findAll"
@@ -30,9 +29,9 @@ class Unsupported(Exception):
 
 def cel_cpp(text, variables=None):
     """The value as kro hands it on: an empty optional is None, and `omit()` drops its place."""
-    if found := _ABSENT.search(_STRING.sub('""', text)):
+    if found := _ABSENT.search(_blank_strings(text)):
         raise Unsupported(f"cel-cpp has no {found[1]}")
-    text = text.replace('"%s".format(', "goText(")
+    text = _without_map_transforms(text).replace('"%s".format(', "goText(")
     try:
         return _without_omitted(_run(text, variables or {}))
     except Unsupported:  # its Python binding cannot return an optional
@@ -42,12 +41,13 @@ def cel_cpp(text, variables=None):
 def _run(text, variables, retry=False):
     program = _compile(text)
     try:
-        result = program.eval(data=variables, functions=_map_insert())
+        result = program.eval(data=variables)
         value = result.plain_value()
     except (RuntimeError, SystemError) as error:
         raise Unsupported(f"{text}: {error}") from None
     if result.type() == T.ERROR:
-        raise (Unsupported if retry else CelError)(f"{text}: {value}")
+        lacking = retry or re.search(r"\(list\)\.(lastI|i)ndexOf", value)
+        raise (Unsupported if lacking else CelError)(f"{text}: {value}")
     return value
 
 
@@ -83,21 +83,37 @@ def _sum(items):
     return total
 
 
-def _insert_all(entries, more):
-    if entries.keys() & more.keys():
+def _join_maps(maps):
+    joined = {key: value for entries in maps for key, value in entries.items()}
+    if len(joined) < sum(map(len, maps)):
         raise KeyError("insert failed")
-    return entries | more
+    return joined
 
 
-@cache
-def _map_insert():
-    """transformMap and transformMapEntry expand to a function that cel-cpp only declares."""
-    one = [
-        cel.Function("cel.@mapInsert", [T.MAP, key, value], False, lambda m, k, v: m | {k: v})
-        for key in (T.STRING, T.INT)
-        for value in _VALUES
-    ]
-    return [*one, cel.Function("cel.@mapInsert", [T.MAP, T.MAP], False, _insert_all)]
+def _without_map_transforms(text):
+    """cel-cpp parses transformMap and transformMapEntry, but runs only transformList."""
+    while found := re.search(r"\.transformMap(Entry)?\(", _blank_strings(text)):
+        args, end = _arguments(text, found.end())
+        if not found[1]:
+            args[-1] = f"{{{args[0]}: {args[-1]}}}"
+        text = f"{text[: found.start()]}.transformList({','.join(args)}).joinMaps(){text[end:]}"
+    return text
+
+
+def _arguments(text, start):
+    args, depth = [], 0
+    for at, character in enumerate(_blank_strings(text)[start:], start):
+        if depth == 0 and character in ",)":
+            args.append(text[start:at])
+            start = at + 1
+        depth += (character in "([{") - (character in ")]}")
+        if depth < 0:
+            return args, start
+    raise CelError(f"{text}: unbalanced")
+
+
+def _blank_strings(text):
+    return _STRING.sub(lambda match: " " * len(match[0]), text)
 
 
 def _function(name, parameters, run, member=False):
@@ -117,6 +133,7 @@ def _environment():
         ],
         functions=[
             _function("merge", [T.MAP, T.MAP], lambda left, right: left | right, member=True),
+            _function("joinMaps", [T.LIST], _join_maps, member=True),
             _function("sum", [T.LIST], _sum, member=True),
             _function("min", [T.LIST], min, member=True),
             _function("max", [T.LIST], max, member=True),

@@ -27,12 +27,13 @@ _ABSENT = object()
 def as_type(value: Any, type_: Type) -> Any:
     """A JSON value as kro reads it from a field of that type."""
     if isinstance(value, dict):
-        reference = value.reference if isinstance(value, Record) else None
         if isinstance(type_, Struct):
-            return Record.of(value, type_, reference)
+            record = Record.like(value, value)
+            record.struct = type_
+            return record
         if isinstance(type_, MapOf):
             items = {key: as_type(item, type_.value) for key, item in value.items()}
-            return Record.of(items, None, reference)
+            return Record.like(value, items)
     elif isinstance(value, list | tuple) and isinstance(type_, ListOf):
         return [as_type(item, type_.item) for item in value]
     elif type(value) is int and type_ == DOUBLE:
@@ -107,9 +108,9 @@ def _find(operand: Any, key: Any) -> Any:
 
 def _find_field(record: Record, key: Any) -> Any:
     members = record.struct.members if record.struct else {}
-    if members and isinstance(key, str) and key not in members:
+    if members and isinstance(key, str) and key not in members and key not in record:
         key = unescape_field(key)
-    if key not in record and record.reference is not None:
+    if key not in record and record.reference and str(key).startswith(record.prefixes):
         return Unknown.at(step(record.reference, key))
     if key not in record or (members and record[key] is None):
         return _ABSENT

@@ -34,6 +34,7 @@ from krender.expr.parser import UNRESOLVED
 from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, OptionalOf, Scalar, Type
 from krender.expr.unify import Placed, Unifier, most_general, place, rebuild
 from krender.expr.values import kind_of
+from krender.schemas.openapi import hidden_from_cel
 
 CONDITION = Scalar("condition")
 
@@ -177,9 +178,13 @@ class _Checker:
         if not isinstance(holder, Placed):
             raise mistakes.no_fields(node, holder)
         members = holder.struct.members
-        for name in (node.name, unescape_field(node.name)):
-            if name in members:
-                return name, place(members[name].type, holder.path and f"{holder.path}.{name}")
+        name = node.name if node.name in members else unescape_field(node.name)
+        if name in members:
+            # The printer writes the cure for such a field, but kro gets parsed text as it is.
+            as_written = node.type is UNRESOLVED and not holder.struct.open
+            if as_written and hidden_from_cel(members[name].type):
+                raise mistakes.hidden_field(node)
+            return name, place(members[name].type, holder.path and f"{holder.path}.{name}")
         if holder.struct.open:
             return node.name, DYN
         message = f"{shown(node.operand)} has no field `{node.name}`"

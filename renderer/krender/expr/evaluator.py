@@ -25,6 +25,7 @@ from krender.expr.nodes import (
     Ternary,
     Unary,
     Var,
+    free_names,
 )
 from krender.expr.printer import to_cel
 from krender.expr.values import (
@@ -59,7 +60,7 @@ def _value(node: Node, scope: Scope) -> Any:
             return value
         case Var(name):
             if name not in scope:
-                raise Missing(f"{name} does not exist")
+                raise Missing(f"{name} does not exist", [name])
             if isinstance(scope[name], EvaluationError):
                 raise scope[name]
             return access.as_type(scope[name], node.type)
@@ -97,7 +98,7 @@ def _read(node: Node, operand: Any, key: Any, optional: bool) -> Any:
     try:
         found = access.read(operand, key, optional)
     except Missing as error:
-        raise Missing(f"{error}: {to_cel(node)}") from None
+        raise Missing(f"{error}: {to_cel(node)}", free_names(node)) from None
     if isinstance(found, Maybe) and found.present:
         return Maybe(True, access.as_type(found.value, getattr(node.type, "value", node.type)))
     return access.as_type(found, node.type)
@@ -188,7 +189,7 @@ def _macro(node: Macro, scope: Scope) -> Any:
         return Maybe(True, result) if node.name == "optMap" else result
     if isinstance(target, dict) and (unknown := merge_unknowns(target.values())) is not None:
         return unknown  # an entry with an unknown value may be absent
-    rounds = [
+    rounds: list[tuple[Any, Scope]] = [
         (key, {**scope, **dict(zip(node.variables, bound, strict=True))})
         for key, bound in _bindings(target, len(node.variables))
     ]

@@ -99,6 +99,12 @@ def no_fields(node: Select | Has, holder: Type) -> RenderError:
     return refusal("CEL_UNKNOWN_FIELD", message, fix)
 
 
+def hidden_field(node: Select | Has) -> RenderError:
+    message = f"kro has no type for the field `{node.name}` of {shown(node.operand)}, and hides it"
+    fix = f"write {shown(Select(Call('dyn', (node.operand,)), node.name))}"
+    return refusal("CEL_UNKNOWN_FIELD", message, fix)
+
+
 def not_iterable(node: Macro, found: Type) -> RenderError:
     message = f"`{node.name}` cannot go over {shown(node.target)}, which is of type {found}"
     return refusal("CEL_TYPE", message, _general_fix([found]) or "give it a list")

@@ -31,7 +31,7 @@ from krender.expr.scanner import scan
 from krender.expr.types import Dyn
 from krender.expr.values import INT_MAX, INT_MIN
 
-UNRESOLVED = Dyn()  # the type of a parsed name; the checker tells it from DYN by identity
+UNRESOLVED = Dyn()  # of a parsed name or field; the checker tells it from DYN by identity
 
 _T = TypeVar("_T")
 _MAX_LENGTH, _MAX_DEPTH = 100_000, 250  # cel-go's
@@ -49,8 +49,8 @@ _NAMESPACES = {
 }
 # By name and number of arguments, how many of those arguments are variables.
 MACROS = {
-    **{(name, 2): 1 for name in ("all", "exists", "exists_one", "map", "filter", "sortBy")},
-    **{(name, 2): 1 for name in ("optMap", "optFlatMap")},
+    **{(name, 2): 1 for name in ("all", "exists", "exists_one", "existsOne")},
+    **{(name, 2): 1 for name in ("map", "filter", "sortBy", "optMap", "optFlatMap")},
     ("map", 3): 1,
     **{(name, 3): 2 for name in ("all", "exists", "exists_one", "existsOne")},
     **{(f"transform{to}", count): 2 for to in ("List", "Map", "MapEntry") for count in (3, 4)},
@@ -171,7 +171,7 @@ class _Parser:
             raise self.unexpected("a name")
         name = self.advance()
         if optional or not self.take("("):
-            return Select(operand, name.text, optional)
+            return Select(operand, name.text, optional, type=UNRESOLVED)
         return self.member_call(operand, name, self.arguments())
 
     def primary(self) -> Node:
@@ -210,7 +210,7 @@ class _Parser:
             return Call(name.text, args)
         match args:
             case (Select(operand, field, False),):
-                return Has(operand, field)
+                return Has(operand, field, type=UNRESOLVED)
         fix = 'write `has(a.b)`, or `"key" in a` for a map'
         raise self.error(name, "`has` needs a field after a plain dot", fix)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from krender.core.diagnostics import refuse
@@ -29,6 +30,7 @@ from krender.expr.nodes import (
 )
 from krender.expr.types import MapOf, OptionalOf, Struct
 from krender.expr.values import INT_MAX, INT_MIN, UInt
+from krender.schemas.openapi import hidden_from_cel
 
 TERNARY, OR, AND, RELATION, SUM, PRODUCT, UNARY, MEMBER = range(8)
 PRECEDENCE = {
@@ -87,11 +89,16 @@ def _precedence(node: Node) -> int:
 
 
 def _spellable(node: Node) -> Node:
-    """The node, or one that means the same where its field name cannot follow a dot."""
-    if not isinstance(node, Select | Has) or _selector(node) is not None:
+    """The node, or one that means the same where kro cannot read its field after a dot."""
+    if not isinstance(node, Select | Has):
+        return node
+    struct = _struct_of(node.operand)
+    if struct and node.name in struct.members and hidden_from_cel(struct.members[node.name].type):
+        return _spellable(replace(node, operand=Call("dyn", (node.operand,))))
+    if _selector(node) is not None:
         return node
     operand, key = node.operand, Literal(node.name)
-    if _struct_of(operand):
+    if struct:
         operand = Call("dyn", (operand,))  # a struct cannot be indexed
     if isinstance(node, Select):
         return Index(operand, key, node.optional)

@@ -18,6 +18,10 @@ class EvaluationError(Exception):
 class Missing(EvaluationError):
     """No such key, index or resource. kro takes this for "not there yet", and waits."""
 
+    def __init__(self, message: str, variables: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.variables = tuple(variables)  # those that the failed read names
+
 
 @dataclass(frozen=True)
 class Unknown:
@@ -42,13 +46,20 @@ class Record(dict[Any, Any]):
 
     struct: Struct | None = None
     reference: str | None = None  # when set, a cluster may add keys: an absent one is Unknown
+    prefixes: tuple[str, ...] = ("",)  # of the keys that it may add
 
     @classmethod
-    def of(
-        cls, fields: dict[Any, Any], struct: Struct | None = None, reference: str | None = None
+    def partial(
+        cls, fields: dict[Any, Any], reference: str, prefixes: tuple[str, ...] = ("",)
     ) -> Record:
         record = cls(fields)
-        record.struct, record.reference = struct, reference
+        record.reference, record.prefixes = reference, prefixes
+        return record
+
+    @classmethod
+    def like(cls, original: dict[Any, Any], fields: dict[Any, Any]) -> Record:
+        record = cls(fields)
+        vars(record).update(getattr(original, "__dict__", {}))
         return record
 
 

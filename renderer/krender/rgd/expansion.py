@@ -37,9 +37,7 @@ class Child:
     @property
     def identity(self) -> Identity | None:
         """None while the name or the namespace is a run-time value."""
-        metadata = self.object.get("metadata")
-        parts = metadata, dig(metadata, "name"), dig(metadata, "namespace")
-        return None if any(isinstance(part, Unknown) for part in parts) else identity(self.object)
+        return known_identity(self.object)
 
     @property
     def unknowns(self) -> tuple[RuntimeValue, ...]:
@@ -69,8 +67,9 @@ class Problem:
     fix: str
 
     def diagnostic(self, instance: Object) -> Diagnostic:
+        name = known_identity(instance) or instance["kind"]
         failing = self.verdict == "fails"
-        message = f"{identity(instance)} would {'fail' if failing else 'hang'}: {self.why}"
+        message = f"{name} would {'fail' if failing else 'hang'}: {self.why}"
         code = "INSTANCE_FAILS" if failing else "INSTANCE_HANGS"
         return Diagnostic(code, message, self.fix, path=f"{self.id}.{self.path}".rstrip("."))
 
@@ -97,6 +96,11 @@ class Expansion:
         """Whether `children` names exactly the objects that will exist."""
         settled = not self.undecided and not self.blocked
         return settled and all(child.identity for child in self.children)
+
+
+def known_identity(obj: Object) -> Identity | None:
+    parts = dig(obj, "metadata", "name"), dig(obj, "metadata", "namespace")
+    return None if any(isinstance(part, Unknown) for part in parts) else identity(obj)
 
 
 def unknown_fields(value: Any, path: str = "") -> Iterator[tuple[str, Unknown]]:

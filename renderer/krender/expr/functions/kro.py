@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from krender.expr.functions.conversions import shortest, to_base64
-from krender.expr.functions.registry import declare
+from krender.expr.functions.registry import call, declare
 from krender.expr.names import CONDITION_KEYS
 from krender.expr.values import (
     OMIT,
@@ -96,6 +96,25 @@ def _marshal(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).translate(_HTML_SAFE)
 
 
+@declare("json.encode(dyn) -> string", since=(0, 9, 4))
+def _encode(value: Any) -> str:
+    return _marshal(_as_protobuf(value))
+
+
+def _as_protobuf(value: Any) -> Any:
+    """Protobuf's JSON holds as a string what a double cannot."""
+    match value:
+        case dict():
+            return {key: _as_protobuf(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_as_protobuf(item) for item in value]
+        case int() if abs(value) >= 2**53:
+            return str(int(value))
+        case Opaque() if value.kind in ("timestamp", "duration"):
+            return call("string", [value])
+    return value
+
+
 @declare("json.unmarshal(string) -> dyn")
 def _unmarshal(text: str) -> Any:
     def number(digits: str) -> float:
@@ -133,5 +152,5 @@ def _condition(obj: Any, wanted: str) -> Any:
     conditions = found.value or []
     if not isinstance(conditions, list) or not all(isinstance(x, dict) for x in conditions):
         raise EvaluationError("runtime.condition() needs a list of conditions in the status")
-    match = next((each for each in conditions if each.get("type") == wanted), {})
+    match: dict[str, Any] = next((each for each in conditions if each.get("type") == wanted), {})
     return {key: match.get(key, "") for key in CONDITION_KEYS}

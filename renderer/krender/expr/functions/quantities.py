@@ -82,7 +82,7 @@ def _as_float(quantity: Quantity) -> float:
 
 
 declare("isQuantity(string) -> bool")(succeeds(_quantity))
-declare("sign(quantity) -> int")(lambda quantity: _compare(quantity.amount, 0))
+declare("sign(quantity) -> int")(lambda it: (it.amount > 0) - (it.amount < 0))
 declare("<quantity>.isInteger() -> bool")(lambda quantity: quantity.is_integer)
 declare("<quantity>.sub(T) -> quantity", each=("quantity", "int"))(lambda a, b: _add(a, b, -1))
 

@@ -1,0 +1,67 @@
+"""A written RGD as a graph: its expressions parsed and typed, its resources in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from krender.core.objects import Object
+from krender.expr.nodes import Node, free_names
+from krender.expr.types import ListOf, Struct, Type
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A string value with `${...}` in it. Text around the expressions is joined by `+`."""
+
+    node: Node
+    path: str  # within its template, or as in includeWhen[0]
+
+
+@dataclass(frozen=True)
+class Resource:
+    id: str
+    api_version: str
+    kind: str
+    body: Object  # the template or the externalRef, with an Expression for each such string
+    external: bool
+    include_when: tuple[Expression, ...]
+    ready_when: tuple[Expression, ...]
+    for_each: Mapping[str, Expression]  # by iterator
+    namespaced: bool | None  # None where the kind is not known
+    type: Struct
+
+    @property
+    def is_collection(self) -> bool:
+        return bool(self.for_each) or (self.external and "selector" in self.body["metadata"])
+
+    @property
+    def type_in_scope(self) -> Type:
+        return ListOf(self.type) if self.is_collection else self.type
+
+    @property
+    def dependencies(self) -> tuple[str, ...]:
+        """Every id that it mentions, even in a branch that is not taken."""
+        reads = expressions_in([self.include_when, [*self.for_each.values()], self.body])
+        names = (name for each in reads for name in free_names(each.node))
+        return tuple(dict.fromkeys(x for x in names if x != "schema" and x not in self.for_each))
+
+
+@dataclass(frozen=True)
+class Graph:
+    name: str
+    namespaced: bool
+    spec_schema: Mapping[str, Any]  # OpenAPI
+    instance_type: Struct  # of `schema`
+    resources: Mapping[str, Resource]  # by id, each after its dependencies
+    status: Object  # with an Expression at each leaf, and without the conditions
+    conditions: tuple[Expression, ...]
+
+
+def expressions_in(value: Any) -> Iterator[Expression]:
+    if isinstance(value, Expression):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from expressions_in(item)
