@@ -11,7 +11,7 @@ from krender.load.isolation import DEFAULT_TIMEOUT
 from krender.load.options import Lifecycle, Mode
 from krender.load.settings import FEATURE_GATES, BadValue, kro_version, one_of, one_word
 
-Shape = Literal["switch", "string", "array", "map"]
+Shape = Literal["switch", "number", "string", "array", "map"]
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,17 @@ class Flag:
 
     @property
     def collection_type(self) -> str:
-        """As plugin.yaml announces it. Argo CD has no booleans."""
-        return "string" if self.shape == "switch" else self.shape
+        """As plugin.yaml announces it. Argo CD has no booleans or numbers."""
+        return "string" if self.shape in ("switch", "number") else self.shape
 
     def read(self, value: Any) -> Any:
         """The option for a value from any of the three places. Raises BadValue."""
         if self.shape == "switch":
             return one_of(("true", "false"))(str(value).lower()) == "true"
+        if self.shape == "number":
+            return self.parse(str(value))
         if self.shape == "string":
-            return self.parse(_string(str(value) if type(value) in (int, float) else value))
+            return self.parse(_string(value))
         if self.shape == "map" and isinstance(value, dict):
             return {name: _string(text, f"has a `{name}` that ") for name, text in value.items()}
         items = map(_string, value if isinstance(value, (list, tuple)) else [value])
@@ -123,7 +125,7 @@ FLAGS = (
     Flag(
         "timeout",
         "timeout",
-        "string",
+        "number",
         f"Stop a render that takes longer. The default is {DEFAULT_TIMEOUT}.",
         "SECONDS",
         _seconds,

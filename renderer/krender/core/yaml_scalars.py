@@ -85,6 +85,7 @@ def _untagged(text: str) -> Scalar:
 
 
 def _number(digits: str) -> int | float | None:
+    digits = re.sub(r"^0b([-+])(?=[01]+$)", r"\g<1>0b", digits)  # Go takes a sign there too
     octal = _OCTAL.fullmatch(digits)
     if octal or _INTEGER.fullmatch(digits):
         whole = int(digits, 8 if octal else 0)

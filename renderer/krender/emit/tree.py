@@ -83,8 +83,8 @@ def _overlay(objects: Sequence[Object]) -> dict[str, list[Object]]:
     base = _named([_without_permission(obj) if _is_permitted(obj) else obj for obj in objects])
     patches = [_permission(obj) for obj in objects if _is_permitted(obj)]
     return {
-        **{f"{_BASE}/{name}": [obj] for name, obj in base.items()},
         f"{_BASE}/kustomization.yaml": [_kustomization(list(base))],
+        **{f"{_BASE}/{name}": [obj] for name, obj in base.items()},
         _PATCH: patches,
         "kustomization.yaml": [_kustomization([_BASE]) | {"patches": [{"path": _PATCH}]}],
     }
@@ -119,21 +119,22 @@ def _permission(rgd: Object) -> Object:
 
 
 def _refuse_foreign_files(files: Mapping[Path, bytes], folder: Path, overlay: bool) -> None:
-    in_the_way = [file for file in files if os.path.lexists(file) and not is_generated(file)]
+    own = set(_own_files(folder))
+    in_the_way = [file for file in files if os.path.lexists(file)]
     if overlay:
         in_the_way += [folder / _BASE] if (folder / _BASE).is_symlink() else []
-        in_the_way += filter(_is_foreign_manifest, sorted(folder.rglob("*")))
+        in_the_way += filter(_is_manifest, sorted(folder.rglob("*")))
     problems = Problems()
-    for file in in_the_way:
+    for file in (each for each in in_the_way if each not in own):
         effect = "replace it" if file in files else "leave it out, so it would be pruned"
-        message = f"krender did not write this, and the output would {effect}"
+        message = f"this is no part of the output, which would {effect}"
         fix = "move it out of the output folder; YAML beside the compositions is passed through"
         problems.add(Diagnostic("OUTPUT_CONFLICT", message, fix, Location(str(file))))
     problems.raise_errors()
 
 
-def _is_foreign_manifest(file: Path) -> bool:
-    if not file.is_file() or is_generated(file):
+def _is_manifest(file: Path) -> bool:
+    if not file.is_file():
         return False
     is_data = file.suffix in (".yaml", ".yml", ".json")
     return file.name in KUSTOMIZATIONS or (is_data and b"apiVersion" in file.read_bytes())
@@ -141,10 +142,12 @@ def _is_foreign_manifest(file: Path) -> bool:
 
 def _own_files(folder: Path) -> Iterator[Path]:
     yield from filter(is_generated, sorted(folder.glob("*.yaml")))
-    # A `base` is an overlay's only while the overlay's kustomization is there.
-    if is_generated(folder / "kustomization.yaml") and not (folder / _BASE).is_symlink():
-        yield from _own_files(folder / _BASE)
-        yield from (folder / _BASE).glob(STAMP)
+    base = folder / _BASE
+    # It may instead be another render's output, which has no kustomization or has a patch too.
+    is_ours = is_generated(base / "kustomization.yaml") and not (base / _PATCH).exists()
+    if is_ours and not base.is_symlink():
+        yield from filter(is_generated, sorted(base.glob("*.yaml")))
+        yield base / STAMP
 
 
 def _replace(folder: Path, files: Mapping[Path, bytes]) -> None:

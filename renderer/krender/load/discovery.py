@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ GENERATOR_TYPE = ("krender.dev/v1alpha1", "Render")  # configures krender's kust
 _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _ARGO_CD_SKIP = b"+argocd:skip-file-rendering"
 _NOT_THE_PROJECTS = ("__pycache__", "node_modules", "site-packages")
+_SCOUTED_FOLDERS = 500  # a warning is not worth reading a whole monorepo
 _OBJECT_KEYS = frozenset({"apiVersion", "kind", "metadata"})
 _TYPE_LINES = re.compile(r"^apiVersion: +(?![\"']?krender\.dev/).+\nkind: ", re.MULTILINE)
 
@@ -120,7 +122,7 @@ class _Finder:
         scout = _Finder(self.root)  # a problem in what is not rendered is not this render's
         below = [
             entry
-            for folder in scout._folders_below(source.folder)
+            for folder in islice(scout._folders_below(source.folder), _SCOUTED_FOLDERS)
             if not _settings_between(source.folder, folder)
             for entry in scout.entries(folder)
             if not rendered & {folder, entry}

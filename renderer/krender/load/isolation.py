@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from krender.load.options import Rendered, Settings
 
 DEFAULT_TIMEOUT = 45  # seconds; Argo CD allows 60, fetch included, and then shows no message
-_GRACE = 2.0  # for the child to say which line it is at
+_GRACE = 5.0  # for the child to say which line it is at
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "LC_ALL": "C", "TZ": "UTC0"}
 # What an interpreter may need to start. The user's code sees only PATH.
 _INHERITED = (

@@ -29,7 +29,7 @@ def main() -> NoReturn:
         from krender.pipeline import render  # before the request comes, to save its wait
 
         sources, settings, folder, timeout = pickle.load(requests)
-        _end_with_parent(requests)
+        _end_with_parent(channel)
         _scrub(folder)
         _stop_after(timeout, channel)
         failed_threads = _watch_threads()
@@ -57,19 +57,20 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 def _answer(channel: BinaryIO, result: Rendered | RenderError) -> NoReturn:
     """Answer and end at once: no exit hook runs, and no thread is waited for."""
-    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    signal.setitimer(signal.ITIMER_REAL, 0)
     line = answers.encode(result)
     try:
+        fcntl.fcntl(channel, fcntl.F_SETFL, 0)  # or the parent's reading would raise SIGIO
         channel.write(line)
         channel.flush()
     finally:
         os._exit(0)
 
 
-def _end_with_parent(requests: BinaryIO) -> None:
+def _end_with_parent(channel: BinaryIO) -> None:
     """When the parent's end of the pipe closes, Linux sends this group SIGIO, which is fatal."""
-    fcntl.fcntl(requests, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(requests, fcntl.F_SETFL, os.O_ASYNC)
+    fcntl.fcntl(channel, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _scrub(folder: Path) -> None:
