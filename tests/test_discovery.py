@@ -115,6 +115,11 @@ def test_manifests_are_passed_through_even_if_mistaken_and_other_data_is_not(tmp
     assert find(write(tmp_path, taken | left)) == (list(taken), [])
 
 
+def test_a_suffix_in_capitals_is_not_skipped_silently(tmp_path):
+    taken, [warning] = find(write(tmp_path, {"a.YAML": MANIFEST, "values.YAML": "a: 1"}))
+    assert (taken, warning.code) == ([], "SUFFIX_CASE")
+
+
 def test_jsonnet_would_be_pruned_so_it_is_refused(tmp_path):
     assert refusal(write(tmp_path, {"a.py": APP, "a.jsonnet": "{}"})) == ["JSONNET_NOT_RENDERED"]
 

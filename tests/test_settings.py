@@ -57,7 +57,9 @@ def test_flags_lie_over_the_file(tmp_path):
         ('crds = [".."]', "SETTING_INVALID", "outside"),
         ('job_image = ""', "SETTING_INVALID", "one word"),
         ('silence = ["left out"]', "SETTING_INVALID", "no code"),
-        ("kro_version = 0.9.3", "SETTINGS_SYNTAX", "quotes"),
+        ("kro_version = 0.9.3", "SETTINGS_SYNTAX", 'key = "text"'),
+        ("lifecycle = \u201cplain\u201d", "SETTINGS_SYNTAX", "curly"),
+        ('lifecycle\xa0= "plain"', "SETTINGS_SYNTAX", "no-break"),
     ],
 )
 def test_a_mistake_is_refused_at_its_line(tmp_path, line, code, advice):

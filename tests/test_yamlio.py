@@ -109,6 +109,19 @@ def test_an_alias_is_a_copy_and_a_merged_key_may_be_overridden():
     assert loaded["b"]["k"] is not loaded["a"]["k"]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a: 1\nb:\xa02\nc: 3\n", "no-break or Unicode space on line 2"),
+        ("a:\xa01\nb: 2\n", "no-break or Unicode space on line 1"),
+        ("```yaml\na: 1\n```\n", "Markdown fence on line 1"),
+    ],
+)
+def test_damage_from_pasting_is_named(text, cause):
+    with pytest.raises(RenderError, match=cause):
+        load(text)
+
+
 BOMB = "a0: &a0 hunter2" + "x" * 9999 + "\n"
 BOMB += "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
 

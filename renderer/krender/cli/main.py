@@ -6,7 +6,7 @@ start before click is loaded.
 
 import sys
 
-_RENDERING = ("render", "check", "generate", "fn", "expand", "diff")
+_RENDERING = ("render", "check", "generate", "fn", "expand", "diff", "health")
 
 
 def main() -> None:

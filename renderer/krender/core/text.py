@@ -15,6 +15,12 @@ _MARKS = [
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
+_PASTE_DAMAGE = [
+    (r"^```", "remove the Markdown fence"),
+    (r"[\xa0\u2000-\u200b\u202f\u3000]", "type a plain space for the no-break or Unicode space"),
+    (r"[\u2018\u2019\u201c\u201d]", "type straight quotes for the curly ones"),
+    (r"\r(?!$)", "replace the bare carriage returns with line feeds"),
+]
 _JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n)\ufeff", re.MULTILINE)  # left by `cat`
 
 
@@ -47,3 +53,12 @@ def decode(data: str | bytes, file: str) -> str:
             problem = Diagnostic("FILE_ENCODING", message, fix, where, sensitive=True)
             raise RenderError(problem) from None
     return _JOINED_MARK.sub(r"\1", data.removeprefix("\ufeff")) if "\ufeff" in data else data
+
+
+def paste_damage(text: str, *lines: int) -> str | None:
+    """The fix for what a web page or a word processor left on these lines, if anything."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        for pattern, fix in _PASTE_DAMAGE if number in lines else ():
+            if re.search(pattern, line):
+                return f"{fix} on line {number}"
+    return None

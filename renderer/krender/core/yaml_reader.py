@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
-from krender.core.text import decode
+from krender.core.text import decode, paste_damage
 from krender.core.yaml_scalars import ScalarError, as_key, through_json, typed
 
 MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
@@ -22,7 +22,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 )
 _SPACE = re.compile(r"[ \t\r\n]*")
-_SYNTAX_FIX = "indent with spaces, and quote text that holds `: ` or starts with punctuation"
+_SYNTAX_FIX = "indent with spaces, not tabs; quote text that holds `: ` or starts with punctuation"
 
 
 def read_documents(
@@ -198,9 +198,11 @@ class _Reader:
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> RenderError:
         line = error.problem_mark.line + 1 if error.problem_mark else 0
         message = f"this is not valid YAML: {error.problem}"
-        if error.context and error.context_mark:
-            message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-        return _error("YAML_SYNTAX", message, _SYNTAX_FIX, Location(self.file, line))
+        start = error.context_mark.line + 1 if error.context_mark else line
+        if error.context and start != line:
+            message += f" ({error.context} that starts on line {start})"
+        fix = paste_damage(self.text, start, line - 1, line) or _SYNTAX_FIX
+        return _error("YAML_SYNTAX", message, fix, Location(self.file, line))
 
     def _refuse(self, code: str, message: str, fix: str) -> RenderError:
         return _error(code, message, fix, Location(self.file, self.event.start_mark.line + 1))

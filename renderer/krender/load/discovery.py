@@ -107,6 +107,8 @@ class _Finder:
                 with self.problems.collecting():
                     if self._is_passed_through(file):
                         manifests.append(file)
+            elif file.suffix.lower() in _MANIFEST_SUFFIXES:
+                self._warn_of_suffix(file)
         return Source(folder, entries, tuple(manifests))
 
     def sources_below(self, top: Path) -> Iterator[Source]:
@@ -139,6 +141,16 @@ class _Finder:
             self.problems.add(
                 Diagnostic("COMPOSITIONS_LEFT_OUT", message, fix, where, severity="warning")
             )
+
+    def _warn_of_suffix(self, file: Path) -> None:
+        with suppress(RenderError):
+            if self._is_passed_through(file):
+                message = f"this is not rendered: as in Argo CD, `{file.suffix}` is no manifest"
+                fix = f"rename it to end in {file.suffix.lower()}"
+                where = Location(str(file))
+                self.problems.add(
+                    Diagnostic("SUFFIX_CASE", message, fix, where, severity="warning")
+                )
 
     def _check_imports(self, script: Path) -> None:
         """A composition whose library has gone looks like any other script. Say so."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, suggest
-from krender.core.text import decode, read_bytes
+from krender.core.text import decode, paste_damage, read_bytes
 from krender.load.imports import SETTINGS_FILE, project_root
 from krender.load.options import Lifecycle, Settings
 
@@ -118,7 +118,8 @@ def _parse(text: str, file: Path) -> dict[str, Any]:
         line = re.search(r"at line (\d+)", str(error))
         where = Location(str(file), int(line[1]) if line else 0)
         message = f"this is not valid TOML: {error}"
-        fix = 'write each setting once, as key = "text" or key = ["text"], with straight quotes'
+        fix = 'write each setting once, as key = "text" or key = ["text"]'
+        fix = paste_damage(text, where.line) or fix
         raise RenderError(Diagnostic("SETTINGS_SYNTAX", message, fix, where)) from None
 
 
