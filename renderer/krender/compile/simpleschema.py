@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -15,12 +14,15 @@ from krender.authoring.model_values import to_json
 from krender.compile.field_rules import check_rules, unsatisfied_rules
 from krender.core import keys
 from krender.core.diagnostics import Problems
+from krender.core.simpleschema import stored_json
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct
 
 __all__ = ["simple_schema", "unsatisfied_rules"]
 
 _SCALARS = {STRING: "string", INT: "integer", DOUBLE: "float", BOOL: "boolean"}
 _MAX_NESTING = 16
+# kro reads an RGD's JSON with a YAML parser, which refuses or alters these characters.
+_LOST_IN_YAML = re.compile(r"[\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _EXACT_AS_FLOAT = 2**53  # a CRD keeps its bounds as floats
 
 
@@ -120,11 +122,16 @@ def _joined(type_name: str, markers: list[str]) -> str:
 
 
 def _quoted(text: str) -> str:
+    if lost := _LOST_IN_YAML.search(text):
+        raise bad_option(
+            f"kro cannot read the character U+{ord(lost[0]):04X} in a description, pattern or rule",
+            "remove it; in a pattern or a rule, write its escape inside a raw string",
+        )
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _default(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = _LOST_IN_YAML.sub(lambda lost: f"\\u{ord(lost[0]):04x}", stored_json(value))
     # kro unquotes a string's marker, then puts it between JSON quotes as it is.
     return _quoted(text[1:-1]) if isinstance(value, str) else text
 
