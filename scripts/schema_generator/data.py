@@ -95,7 +95,7 @@ def _definition(name: str, schema: Schema, omitted: set[str]) -> Schema:
 def _stripped(schema: Schema) -> Schema:
     if reference := schema.get("allOf", [schema])[0].get("$ref"):
         return {"$ref": reference.rpartition("/")[2]}
-    kept = {key: schema[key] for key in ("type", "required", "enum") if key in schema}
+    kept: Schema = {key: schema[key] for key in ("type", "required", "enum") if key in schema}
     if schema.get("format") in _KEPT_FORMATS:
         kept["format"] = schema["format"]
     if schema.get("default"):  # a zero is only Go's zero value, which nothing fills in

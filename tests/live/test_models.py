@@ -18,7 +18,7 @@ from krender.core.simpleschema import has_respelt_default, to_openapi
 from tests.cluster import ApiError, reference, unique
 from tests.schemas.rule_cases import ACCEPTED, REFUSED, Range
 
-PIECES = [*"\"\\'|=[]{}, \n\t\r\0\xa0\u2028é😀<&#:", "${x}", "\\n", '\\"', " default=1", "a"]
+PIECES = [*"\"\\'|=[]{}, \n\t\r\0\xa0\ufeff\u2028é😀<&#:", "${x}", "\\n", '\\"', " default=1", "a"]
 
 
 class Tier(enum.Enum):
@@ -162,7 +162,7 @@ def test_odd_defaults_and_descriptions_come_back_exactly(serve):
         fields[f"map{number}"] = (dict[str, list[str]], Field(default={text: [text]}))
         fields[f"model{number}"] = (Port, Port(name=text))
     cls = pydantic.create_model("Odd", __base__=Model, **fields)
-    escaped = (str, "\x7f a\x85b \x9f\ufeff\uffff")  # kro's YAML parser would spoil these
+    escaped = (str, "\x7f a\x85b \x9f\uffff")  # kro's YAML parser would spoil these
     whole = pydantic.create_model("Whole", __base__=cls, escaped=escaped)
     schema, store = serve(whole)
     assert store({}) == to_cluster(whole())

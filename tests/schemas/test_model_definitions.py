@@ -128,6 +128,13 @@ def test_annotations_may_be_postponed(define):
     assert simple_schema(cls)[0]["later"] == "[]Later | default=[] maxItems=2"
 
 
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="`type` statements need Python 3.12")
+def test_type_aliases(define):
+    aliases = "type Names = list[str]\ntype Tree = dict[str, Tree]\n"
+    assert simple_schema(define("x: Names | None", before=aliases))[0]["x"] == "[]string"
+    assert "itself" in refused(lambda: model_type(define("x: Tree", before=aliases))).message
+
+
 def test_an_inherited_field_is_found_in_its_own_class(define):
     base = define("x: int")
 

@@ -134,7 +134,8 @@ def _bad_default(message: str, fix: str) -> RenderError:
 def _default(info: FieldInfo, shape: Shape) -> Any:
     from krender.authoring.model_values import checked_default
 
-    if info.is_required():
+    # pydantic 2.11 takes its own method for the default of a field called `schema` or `json`.
+    if info.is_required() or getattr(info.default, "__qualname__", "").startswith("BaseModel."):
         return None
     default = _made(info) if info.default_factory else info.default
     if default is None and not shape.nullable:

@@ -22,7 +22,7 @@ __all__ = ["simple_schema", "unsatisfied_rules"]
 _SCALARS = {STRING: "string", INT: "integer", DOUBLE: "float", BOOL: "boolean"}
 _MAX_NESTING = 16
 # kro reads an RGD's JSON with a YAML parser, which refuses or alters these characters.
-_LOST_IN_YAML = re.compile(r"[\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_LOST_IN_YAML = re.compile(r"[\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _EXACT_AS_FLOAT = 2**53  # a CRD keeps its bounds as floats
 
 
