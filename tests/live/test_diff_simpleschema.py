@@ -4,12 +4,11 @@ import pytest
 import yaml
 
 from krender.core.crd_changes import compare_with_crd
-from krender.core.objects import served_kind
-from krender.core.plural import plural
 from krender.core.simpleschema import spec_schema, with_defaults
 from krender.schemas.catalog import Catalog
-from tests.cluster import reference, unique
+from tests.cluster import unique
 from tests.diff_cases import make, rgd_with
+from tests.live.diff_support import crd_of, remove
 
 TYPES = {
     "Name": 'string | required=true pattern="^[a-z]+$" maxLength=9',
@@ -29,13 +28,6 @@ SPEC = {
 }
 
 
-def crd_name(rgd):
-    group, kind = served_kind(rgd)
-    return reference(
-        "apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural(kind)}.{group}"
-    )
-
-
 def sorted_required(value):
     """kro 0.9.3 lists the required fields in no order."""
     if not isinstance(value, dict):
@@ -50,18 +42,10 @@ def sorted_required(value):
 
 def assert_matches_its_crd(kro, rgd):
     kro.wait_ready(rgd)
-    crd = kro.get(crd_name(rgd))
+    crd = kro.get(crd_of(rgd))
     real = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
     assert spec_schema(rgd) == sorted_required(real), rgd["metadata"]["name"]
     assert compare_with_crd(rgd, crd) == [], rgd["metadata"]["name"]
-
-
-def remove(kro, rgds):
-    for rgd in rgds:
-        kro.delete(rgd)
-    for rgd in rgds:
-        kro.wait_gone(rgd)
-        kro.delete(crd_name(rgd))
 
 
 def test_every_marker_and_the_defaults_are_the_real_ones(kro):

@@ -1,0 +1,67 @@
+"""Rendered files, which anyone may have written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.objects import Identity, Object, dig, identity, is_rgd
+from krender.core.yamlio import load_documents, load_objects
+
+
+def read_rendered(file: Path) -> list[Object]:
+    """The objects as they are, with no check but what a diff relies on. A pipe will do."""
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        message, fix = f"this cannot be read: {error.strerror}", "check the path"
+        raise RenderError(
+            Diagnostic("FILE_UNREADABLE", message, fix, Location(str(file)))
+        ) from None
+    found = load_objects(data, str(file))
+    problems = Problems()
+    seen: dict[Identity, Object] = {}
+    for obj, location in found:
+        flaws = [*_flaws(obj)]
+        if not flaws and identity(obj).name and seen.setdefault(identity(obj), obj) != obj:
+            flaws.append(("metadata.name", f"{identity(obj)} is here twice, with two contents"))
+        for path, message in flaws:
+            fix = "correct the file, or render it again"
+            problems.add(
+                Diagnostic("DIFF_INPUT_INVALID", message, fix, location, path, sensitive=True)
+            )
+    problems.raise_errors()
+    return [obj for obj, _ in found]
+
+
+def read_crds(paths: Iterable[Path]) -> list[Object]:
+    """From the files and folders that krender.toml names."""
+    files = (
+        file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
+    )
+    documents = (file for file in files if file.suffix in (".yaml", ".yml", ".json"))
+    found = (
+        value for file in documents for value, _ in load_documents(file.read_bytes(), str(file))
+    )
+    return [value for value in found if dig(value, "kind") == "CustomResourceDefinition"]
+
+
+def _flaws(obj: Object) -> Iterator[tuple[str, str]]:
+    shapes: dict[str, type] = {"metadata.namespace": str, "metadata.labels": dict}
+    shapes |= {"metadata.annotations": dict, "metadata.name": str}
+    required = [] if dig(obj, "metadata", "generateName") else ["metadata.name"]
+    if is_rgd(obj):
+        required = ["metadata.name", "spec.schema.kind", "spec.schema.apiVersion"]
+        shapes |= {f"spec.schema.{key}": str for key in ("kind", "apiVersion", "group", "scope")}
+        shapes |= {f"spec.schema.{key}": dict for key in ("status", "metadata")}
+        shapes |= {"spec.resources": list, "spec.schema.additionalPrinterColumns": list}
+    for path, shape in shapes.items():
+        value = dig(obj, *path.split("."))
+        if path in required and not value:
+            yield path, f"this {obj['kind']} has no `{path}`"
+        elif value is not None and not isinstance(value, shape):
+            yield path, f"`{path}` is not a {_SHAPES[shape]}"
+
+
+_SHAPES: dict[type, str] = {str: "string", dict: "map", list: "list"}
