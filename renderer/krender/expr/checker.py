@@ -70,6 +70,8 @@ class _Checker:
         self.names = names
         self.kro_version = kro_version
         self.types = Unifier()
+        # cel-go forgets to forbid `1 < 2.0` once it has entered the body of any macro.
+        self.mixes_numbers = False
 
     def finish(self, node: Node) -> Node:
         return replace(map_children(node, self.finish), type=self.types.final(node.type))
@@ -122,7 +124,8 @@ class _Checker:
         return [
             [*each.parameters, each.result]
             for each in FUNCTIONS[name]
-            if each.member == member and each.exists_in(self.kro_version)
+            if each.member == member
+            and (each.exists_in(self.kro_version) or (each.since is None and self.mixes_numbers))
         ]
 
     def apply(self, node: Node, signatures: list[list[Type]]) -> Type:
@@ -193,6 +196,7 @@ class _Checker:
     def macro(self, node: Macro, bound: Scope) -> Node:
         target = self.visit(node.target, bound)
         variables = self.macro_variables(node, target)
+        self.mixes_numbers = True
         inner = {**bound, **dict(zip(node.variables, variables, strict=True))}
         args = tuple(self.visit(arg, inner) for arg in node.args)
         node = replace(node, target=target, args=args)

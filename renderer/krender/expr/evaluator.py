@@ -82,6 +82,8 @@ def _value(node: Node, scope: Scope) -> Any:
             return _value(then if holds else otherwise, scope)
         case Call("or" | "orValue" as function, (fallback,), Node() as target):
             return _or(function, _value(target, scope), partial(_value, fallback, scope))
+        case Call("sum", (), Node() as target):
+            return access.as_type(call("sum", [_value(target, scope)], member=True), node.type)
         case Call(function, args, target):
             values = [_value(arg, scope) for arg in (args if target is None else (target, *args))]
             return call(function, values, member=target is not None)

@@ -32,6 +32,7 @@ from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf, OptionalOf, Str
 from krender.expr.unify import Placed
 from krender.expr.values import EvaluationError
 
+_ABSENT_LIBRARIES = {"math", "sets", "regex", "format", "authorizer"}
 _NAMES_OF_OTHER_LANGUAGES = {
     "True": "write `true`",
     "False": "write `false`",
@@ -74,6 +75,9 @@ def unknown_name(name: str, known: Collection[str]) -> RenderError:
 
 def check_function(call: Call, kro_version: KroVersion, names: Collection[str]) -> None:
     name, overloads = call.function, FUNCTIONS.get(call.function, [])
+    if isinstance(call.target, Var) and call.target.name in _ABSENT_LIBRARIES - {*names}:
+        message = f"kro does not have CEL's `{call.target.name}` library"
+        raise refusal("CEL_UNKNOWN_FUNCTION", message, "use operators, macros or list functions")
     if any(each.exists_in(kro_version) for each in overloads):
         return
     if since := min((each.since for each in overloads if each.since), default=None):
@@ -82,7 +86,8 @@ def check_function(call: Call, kro_version: KroVersion, names: Collection[str]) 
         raise refusal("CEL_KRO_VERSION", f"`{name}` needs kro {version} or later", fix)
     macros = {macro for macro, _ in MACROS}
     if name in macros:
-        fix = f"give its variables and then its expression, as in `items.{name}(x, ...)`"
+        variables = "x" if (name, 2) in MACROS else "key, value"
+        fix = f"give its variables and then its expression, as in `a.{name}({variables}, ...)`"
         raise refusal("CEL_UNKNOWN_FUNCTION", f"`{name}` is not called like this", fix)
     if isinstance(call.target, Var) and call.target.name not in names:
         name = f"{call.target.name}.{name}"

@@ -49,7 +49,7 @@ _NAMESPACES = {
 }
 # By name and number of arguments, how many of those arguments are variables.
 MACROS = {
-    **{(name, 2): 1 for name in ("all", "exists", "exists_one", "existsOne")},
+    **{(name, 2): 1 for name in ("all", "exists", "exists_one")},
     **{(name, 2): 1 for name in ("map", "filter", "sortBy", "optMap", "optFlatMap")},
     ("map", 3): 1,
     **{(name, 3): 2 for name in ("all", "exists", "exists_one", "existsOne")},

@@ -8,8 +8,9 @@ from typing import Any
 from krender.core.objects import Identity, Object, dig, group_kind, identity, labels
 from krender.expr.access import step
 from krender.expr.functions.conversions import to_base64
-from krender.expr.types import DYN, ListOf, MapOf, Struct, Type
+from krender.expr.types import MapOf, Type
 from krender.expr.values import EvaluationError, Record, Unknown
+from krender.rgd.fields import type_of_field
 
 # The labels and annotations that kro, Argo CD and kubectl add to what they apply.
 _ADDED_KEYS = (
@@ -99,12 +100,12 @@ def read_back(obj: Object) -> Object:
 def partly_known(value: Any, type_: Type, reference: str) -> Any:
     """The value, where a field that it lacks is Unknown, since a cluster may fill it in."""
     if isinstance(value, list):
-        item_type = type_.item if isinstance(type_, ListOf) else DYN
+        item_type = type_of_field(type_, 0)
         return [partly_known(x, item_type, step(reference, at)) for at, x in enumerate(value)]
     if not isinstance(value, dict):
         return value
     fields = {
-        key: partly_known(item, _type_of_field(type_, key), step(reference, key))
+        key: partly_known(item, type_of_field(type_, key), step(reference, key))
         for key, item in value.items()
     }
     if (
@@ -115,12 +116,6 @@ def partly_known(value: Any, type_: Type, reference: str) -> Any:
         return Record.partial(fields, reference)
     # Nothing adds to the other maps that a template sets, such as a ConfigMap's data.
     return Record.partial(fields, reference, _ADDED_KEYS if reference.endswith(".labels") else ())
-
-
-def _type_of_field(type_: Type, key: str) -> Type:
-    if isinstance(type_, Struct) and key in type_.members:
-        return type_.members[key].type
-    return type_.value if isinstance(type_, MapOf) else DYN
 
 
 def instance_in_scope(instance: Object, live: Object | None) -> Object:

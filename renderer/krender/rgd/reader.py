@@ -13,9 +13,11 @@ from krender.core.simpleschema import spec_schema
 from krender.expr.access import step
 from krender.expr.checker import check
 from krender.expr.functions.registry import KroVersion
+from krender.expr.mistakes import shown
 from krender.expr.nodes import Binary, Literal, Node
 from krender.expr.parser import parse_template
-from krender.expr.types import DYN, ListOf, Type
+from krender.expr.types import BOOL, BYTES, DYN, ListOf, MapOf, Struct, Type
+from krender.rgd.fields import filled_fields, fits_field
 from krender.rgd.graph import Expression, Graph, Resource
 from krender.schemas.catalog import Catalog
 from krender.schemas.openapi import resource_type
@@ -172,7 +174,7 @@ class _Reader:
                     return leaf
                 nodes = [Literal(part) if isinstance(part, str) else part for part in parts]
                 return Expression(_joined(nodes), path)
-            return Expression(Literal(None), path)  # refused already
+            return Expression(Literal(None), path)  # stands in for what was refused
 
         return _map_leaves(value, parse_leaf, path)
 
@@ -190,13 +192,28 @@ class _Reader:
         for_each = self.typed(id, dict(resource.for_each), scope)
         iterators = {name: _item_type(items.node.type) for name, items in for_each.items()}
         itself = {"each": resource.type} if for_each else {id: resource.type_in_scope}
-        self.typed(id, resource.ready_when, itself)  # checked, but kro runs it on untyped JSON
-        return replace(
-            resource,
-            body=self.typed(id, resource.body, {**scope, **iterators}),
-            include_when=self.typed(id, resource.include_when, scope),
-            for_each=for_each,
-        )
+        ready_when = self.typed(id, resource.ready_when, itself)
+        include_when = self.typed(id, resource.include_when, scope)
+        body = self.typed(id, resource.body, {**scope, **iterators})
+        wanted = [
+            *((each, BOOL) for each in (*include_when, *ready_when)),
+            *((each, ListOf(DYN)) for each in for_each.values()),
+            *(() if resource.external else filled_fields(body, resource.type)),
+        ]
+        for expression, type_ in wanted:
+            with self.at(id, expression.path):
+                _require_type(expression, type_)
+        # readyWhen stays untyped, since kro runs it on plain JSON.
+        return replace(resource, body=body, include_when=include_when, for_each=for_each)
+
+
+def _require_type(expression: Expression, wanted: Type) -> None:
+    if not fits_field(found := expression.node.type, wanted):
+        message = f"{shown(expression.node)} is of type {found}, where kro needs {wanted}"
+        fix = "convert it, as in `string(...)`"
+        if isinstance(wanted, Struct | ListOf | MapOf) or wanted == BYTES:
+            fix = "correct it, or wrap it in `dyn(...)` if the API server will take it"
+        raise RenderError(Diagnostic("CEL_TYPE", message, fix))
 
 
 def _item_type(items: Type) -> Type:

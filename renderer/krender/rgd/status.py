@@ -20,7 +20,8 @@ def instance_status(
     graph: Graph, scope: Mapping[str, Any], ready: bool | Unknown
 ) -> tuple[Object, list[Problem]]:
     problems: list[Problem] = []
-    status = _tree(graph.status, scope, problems) or {}
+    fields = _tree(graph.status, scope, problems)
+    status = {} if fields is OMIT else fields
     status.pop("state", None)  # kro overwrites it
     if graph.conditions:
         schema = {**scope["schema"], "status": {"conditions": _built_in_conditions(ready)}}
@@ -30,32 +31,32 @@ def instance_status(
 
 
 def _tree(value: Any, scope: Mapping[str, Any], problems: list[Problem]) -> Any:
-    """None for what is left out: a field whose data is missing, and a parent of only such."""
+    """OMIT for a field whose data is missing, and for a parent of only such. Nulls are pruned."""
     if isinstance(value, dict):
         fields = {key: _tree(item, scope, problems) for key, item in value.items()}
-        return {key: item for key, item in fields.items() if item is not None} or None
+        written = {key: item for key, item in fields.items() if item is not OMIT}
+        return {key: item for key, item in written.items() if item is not None} if written else OMIT
     if isinstance(value, list):
         items = [_tree(item, scope, problems) for item in value]
-        while items and items[-1] is None:
+        while items and items[-1] is OMIT:
             items.pop()
-        return items or None
+        return [None if item is OMIT else item for item in items] or OMIT
     if not isinstance(value, Expression):
-        return None
+        return OMIT
     try:
-        result = evaluate(value.node, scope)
-        return None if result is OMIT else to_json(result, value.path, bytes_allowed=False)
+        return to_json(evaluate(value.node, scope), value.path, bytes_allowed=False)
     except Missing:
-        return None
+        return OMIT
     except EvaluationError as error:
         problems.append(Problem("fails", "status", value.path, str(error), _FIX))
     except Rejected as error:
         problems.append(Problem("fails", "status", error.path, error.why, error.fix))
-    return None
+    return OMIT
 
 
 def _conditions(results: list[Any], problems: list[Problem]) -> list[Any]:
     flat = [x for each in results for x in (each if isinstance(each, list) else [each])]
-    conditions = [each for each in flat if each is not None]
+    conditions = [each for each in flat if each is not OMIT]
     known = [each for each in conditions if not isinstance(each, Unknown)]
     if not all(isinstance(each, dict) and "type" in each for each in known):
         fix = "make each with `runtime.newCondition`"

@@ -30,7 +30,7 @@ class Overload:
     written_parameters: str
     written_result: str
     run: Callable[..., Any]
-    since: KroVersion | None = (0, 0, 0)  # None: reached only through dyn, never by the checker
+    since: KroVersion | None = (0, 0, 0)  # None for an ordering of two kinds of number
     shallow: bool = False  # it does not look at the elements, so those may be Unknown
 
     @cached_property

@@ -1,0 +1,55 @@
+"""Whether kro lets an expression of one type fill a field of another, holes and all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from krender.expr.types import DYN, STRING, Dyn, ListOf, MapOf, OptionalOf, Struct, Type
+from krender.rgd.graph import Expression
+from krender.schemas.openapi import hidden_from_cel
+
+
+def fits_field(result: Type, field: Type) -> bool:
+    if isinstance(result, Dyn) or isinstance(field, Dyn) or result == field:
+        return True
+    match result, field:
+        case OptionalOf(held), _:
+            return fits_field(held, field)
+        case MapOf(value, key), Struct() as struct:
+            return key == STRING and all(fits_field(value, x) for x in _visible(struct).values())
+        case Struct() as given, MapOf(value):
+            return all(fits_field(each, value) for each in _visible(given).values())
+        case Struct() as given, Struct(open=False) as struct:
+            wanted = _visible(struct)
+            return all(x in wanted and fits_field(y, wanted[x]) for x, y in _visible(given).items())
+        case _, Struct():
+            return True  # even a scalar
+        case ListOf(first) | MapOf(_, first), ListOf(item):
+            return fits_field(first, item)  # of a map, kro compares the keys
+        case MapOf(value, key), MapOf(wanted_value):
+            return fits_field(key, STRING) and fits_field(value, wanted_value)
+    return False
+
+
+def _visible(struct: Struct) -> dict[str, Type]:
+    return {name: x.type for name, x in struct.members.items() if not hidden_from_cel(x.type)}
+
+
+def type_of_field(parent: Type, key: str | int) -> Type:
+    """dyn where the schema does not say."""
+    match parent:
+        case Struct() if isinstance(key, str) and key in parent.members:
+            return parent.members[key].type
+        case MapOf(inner) | ListOf(inner):
+            return inner
+    return DYN
+
+
+def filled_fields(value: Any, type_: Type) -> Iterator[tuple[Expression, Type]]:
+    """Each expression in a template, with the type of the field that it fills."""
+    if isinstance(value, Expression):
+        yield value, DYN if hidden_from_cel(type_) else type_
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from filled_fields(item, type_of_field(type_, key))
