@@ -34,6 +34,7 @@ from krender.live.instances import (
 )
 from krender.live.job import Job
 from krender.live.preflight import collecting
+from krender.live.readiness import instance_unready
 from krender.live.reconciles import await_reconciles
 from krender.live.resources import NAMESPACES, crd_resource
 from krender.live.rgd_plan import RgdPlan, plan_problems, plan_rgd
@@ -104,13 +105,23 @@ class _Adoption:
             raise
         for each in held:
             self._set_free(each.namespace)
+        self._warn_of_failures()
+
+    def _warn_of_failures(self) -> None:
+        crd = self.plan.crd or {}
+        for instance in self.job.client.list(crd_resource(crd)) if crd else ():
+            if (unready := instance_unready(instance, crd)) and unready.failed:
+                message = f"{identity(instance)} fails under the new graph: {unready.why}"
+                fix = "its Namespaces are safe; correct the composition and deploy it"
+                self.job.report.problems(Diagnostic("NOT_READY", message, fix, severity="warning"))
 
     def _seal_all(self) -> list[_Held]:
         """Ends on a fresh look that finds nothing to do, in case an instance was just added."""
         while True:
             held = self._survey()
             if unsealed := [each for each in held if not self._is_sealed(each.namespace)]:
-                self._seal(unsealed)
+                for group in _by_instance(unsealed).values():
+                    self._seal(group)
             elif records := list(self._missing_records(held)):
                 for instance, record in records:
                     change = {"annotations": {keys.HOISTED_NAMESPACES: record}}
@@ -119,10 +130,9 @@ class _Adoption:
             else:
                 return held
 
-    def _seal(self, unsealed: list[_Held]) -> None:
+    def _seal(self, group: list[_Held]) -> None:
         """The Namespaces of one instance, since one proof serves them all."""
-        instance = unsealed[0].instance
-        group = [each for each in unsealed if each.instance is instance]
+        instance = group[0].instance
         change: Object = {
             "labels": {INSTANCE_KIND_LABEL: None},
             "annotations": {ADOPTING: name_of(self.plan.rgd)},
@@ -142,11 +152,10 @@ class _Adoption:
 
     def _missing_records(self, held: list[_Held]) -> Iterator[tuple[Object, str]]:
         """Teardown keeps every Namespace while any instance of the kind lacks its record."""
-        names: dict[str, set[str]] = {}
-        for namespace, holder in held:
-            names.setdefault(uid(holder) if holder else "", set()).add(name_of(namespace))
+        groups = _by_instance(held)
         for instance in self._instances():
-            recorded, own = hoisted_namespaces(instance), names.get(uid(instance), set())
+            recorded = hoisted_namespaces(instance)
+            own = {name_of(each.namespace) for each in groups.get(uid(instance), ())}
             if recorded is None or not own.issubset(recorded):
                 yield instance, json.dumps(sorted({*own, *(recorded or ())}), separators=(",", ":"))
 
@@ -165,9 +174,9 @@ class _Adoption:
     def _survey(self) -> list[_Held]:
         """Namespaces before instances, so that the instance of each one is seen."""
         namespaces = self.job.client.list(NAMESPACES, metadata_only=True)
-        instances = self._instances()
+        holders = {key: each for each in self._instances() for key in _keys_of(each)}
         return [
-            _Held(conflict.namespace, _holder(conflict.namespace, instances))
+            _Held(conflict.namespace, _holder(conflict.namespace, holders))
             for conflict in conflicts(self.bundle, namespaces)
             if conflict.rgd and name_of(conflict.rgd) == name_of(self.plan.rgd)
         ]
@@ -177,15 +186,25 @@ class _Adoption:
         return self.job.client.list(crd_resource(crd), metadata_only=True) if crd else []
 
 
-def _holder(namespace: Object, instances: list[Object]) -> Object | None:
+def _keys_of(instance: Object) -> Iterator[str]:
+    """Each way in which a child's labels can name it."""
+    _, _, namespace, name = identity(instance)
+    return filter(None, (labels(instance).get(_APPLYSET_ID), uid(instance), f"{namespace}/{name}"))
+
+
+def _holder(namespace: Object, holders: dict[str, Object]) -> Object | None:
     """kro prunes by ApplySet, and an instance made anew under one name has the same set."""
     found = labels(namespace)
-    place = found.get("kro.run/instance-namespace", ""), found.get("kro.run/instance-name")
-    for instance in instances:
-        same_set = labels(instance).get(_APPLYSET_ID, "") == found.get(keys.APPLYSET_PART_OF)
-        if same_set or uid(instance) == found.get(INSTANCE_ID_LABEL):
-            return instance
-    return next((each for each in instances if identity(each)[2:] == place), None)
+    place = "/".join(found.get(f"kro.run/instance-{part}", "") for part in ("namespace", "name"))
+    named = (found.get(keys.APPLYSET_PART_OF), found.get(INSTANCE_ID_LABEL), place)
+    return next((holders[key] for key in named if key and key in holders), None)
+
+
+def _by_instance(held: list[_Held]) -> dict[str, list[_Held]]:
+    groups: dict[str, list[_Held]] = {}
+    for each in held:
+        groups.setdefault(uid(each.instance) if each.instance else "", []).append(each)
+    return groups
 
 
 def _against(held: _Held) -> str:

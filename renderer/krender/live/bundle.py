@@ -160,11 +160,11 @@ def _annotation_flaws(obj: Object) -> Iterator[tuple[str, str, str]]:
 
 def _rgd_flaws(rgd: Object) -> Iterator[tuple[str, str, str]]:
     fix = "run `krender check` on the file"
-    schema = dig(rgd, "spec", "schema")
     if not all(served_kind(rgd)) or not all(isinstance(part, str) for part in served_kind(rgd)):
         yield "spec.schema.kind", "it names no kind to serve", fix
-    elif not all(isinstance(schema.get(key) or {}, dict) for key in ("metadata", "status")):
-        yield "spec.schema", "its metadata or status is not a map", fix
+    for part in ("status", "metadata", "metadata.labels", "metadata.annotations"):
+        if not isinstance(dig(rgd, "spec", "schema", *part.split(".")) or {}, dict):
+            yield f"spec.schema.{part}", f"its schema's {part} is not a map", fix
     for path in (("resources",), ("schema", "additionalPrinterColumns")):
         entries = dig(rgd, "spec", *path) or []
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):

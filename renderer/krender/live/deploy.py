@@ -102,7 +102,8 @@ class Deployment:
         plans = [self._checked.plans[name_of(rgd)] for rgd in rgds]
         unchanged = {name_of(r) for r in rgds if not self._checked.findings[identity(r)].changes}
         roll_out(self._job, plans, self._backups, unchanged=unchanged)
-        self._new_graphs |= {name_of(plan.rgd) for plan in plans if not plan.settled}
+        # A migration has seen its instances run the new graph already.
+        self._new_graphs |= {name_of(p.rgd) for p in plans if not (p.settled or p.migrates)}
         self._kinds = Kinds(self._client)
 
     def _apply_all(self, objects: Sequence[Object]) -> list[_Applied]:
@@ -161,7 +162,7 @@ class Deployment:
 
     def _await_ready(self, obj: Object) -> None:
         is_instance = self._kinds.kro_crd_of(self._client.resource_of(obj)) is not None
-        if not is_instance and not self._kinds.unready(obj) and "status" not in obj:
+        if not is_instance and "status" not in obj and not self._kinds.unready(obj):
             return
         state: Unready | None = None
         sound_at = time.monotonic()

@@ -169,6 +169,6 @@ def _require_served_in_time(bundle: Bundle, instance: Object, plan: RgdPlan) -> 
     if not instance["apiVersion"].endswith(f"/{version}"):
         message = f"{identity(plan.rgd)} does not serve {instance['apiVersion']}"
         raise failure("KIND_NOT_SERVED", message, fix=f"give {identity(instance)} {version}")
-    if not (plan.crd or bundle.may_define_kind_of(instance)):
+    if not bundle.may_define_kind_of(instance):
         message = f"{identity(instance)} is in an earlier wave than its RGD"
         raise failure("KIND_NOT_SERVED", message, fix="give it the RGD's wave or a later one")
