@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 
 from krender.core.objects import dig, group_kind, identity, is_crd, is_rgd
 from krender.expr.functions import call
@@ -9,10 +10,10 @@ from krender.expr.types import QUANTITY, TIMESTAMP
 from krender.expr.values import Unknown
 from krender.rgd.expand import expand_instance
 from krender.rgd.fields import type_of_field
-from krender.rgd.nested import catalog_of, rgds_by_kind
+from krender.rgd.kinds import catalog_of, rgds_by_kind
 from krender.rgd.observed import Observed, read_back
 from krender.rgd.reader import read_graph
-from tests.cluster.api import TIMEOUT, condition
+from tests.cluster.api import TIMEOUT, ApiError, condition
 
 _RGD_STAGES = ("GraphAccepted", "GraphRevisionsResolved", "KindReady", "ControllerReady")
 _ADDED_BY_KRO = (
@@ -41,7 +42,7 @@ def assert_kro_agrees(kro, objects, *, crds=(), report=None, keep=False, timeout
         return _Comparison(kro, [*crds, *objects], report).settle(timeout)
     finally:
         if not keep:
-            _remove(kro, instances, rgds.values())
+            remove(kro, instances, rgds.values())
 
 
 def differences(kro, objects):
@@ -84,15 +85,30 @@ def _kinds_used(rgd):
     return set(map(group_kind, bodies))
 
 
-def _remove(kro, instances, rgds):
-    for instance in instances:
-        kro.delete(instance)
-    # Without its RGD an instance is never finalised, but one that is stuck must not hide a failure.
-    deadline = time.monotonic() + 30
-    while any(map(kro.get, instances)) and time.monotonic() < deadline:
-        time.sleep(0.1)
+def remove(kro, instances, rgds):
+    """Delete the instances, their children and the RGDs."""
+    _remove_instances(kro, instances, rgds_by_kind(rgds))
     for rgd in rgds:
         kro.delete(rgd)
+
+
+def _remove_instances(kro, instances, by_kind):
+    """Without kro's help, which is slow, and on 0.9.3 can be stuck on an includeWhen."""
+    for live in filter(None, map(kro.get, instances)):
+        kro.delete(live)
+        with suppress(ApiError):  # kro may have let it go already
+            kro.patch(live, body={"metadata": {"finalizers": None}})
+        kro.wait_gone(live)
+        owner = f"kro.run/instance-id={live['metadata']['uid']}"
+        templates = [
+            x.get("template") for x in by_kind[group_kind(live)]["spec"].get("resources", ())
+        ]
+        for kind in {(x["apiVersion"], x["kind"]) for x in templates if x}:
+            for child in kro.list(*kind, labels=owner):
+                if group_kind(child) in by_kind:
+                    _remove_instances(kro, [child], by_kind)
+                else:
+                    kro.delete(child)
 
 
 class _Comparison:

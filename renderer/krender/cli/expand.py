@@ -41,7 +41,8 @@ _SECRET_FIELDS = ("data", "stringData")
 @click.option("--show-secrets", is_flag=True, help="Print the values of Secrets.")
 def expand(path: Path, observed: tuple[Path, ...], show_secrets: bool, **options: Any) -> None:
     """Print the objects that kro will create. PATH may also be rendered YAML, or - for stdin."""
-    from krender.rgd.nested import catalog_of, expand_all, rgds_by_kind
+    from krender.rgd.kinds import catalog_of, rgds_by_kind
+    from krender.rgd.nested import expand_all
     from krender.rgd.observed import Observed
 
     if options.get("mode") == "direct":

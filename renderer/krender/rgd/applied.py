@@ -11,6 +11,7 @@ from krender.expr.access import step
 from krender.expr.functions.conversions import to_base64
 from krender.expr.types import Dyn, ListOf, MapOf, Struct, Type
 from krender.expr.values import Unknown, kind_of
+from krender.rgd.fields import type_of_field
 
 _ZEROS = {"string": "", "bytes": "", "int": 0, "double": 0, "bool": False}
 _STORED_AS = {"bytes": "string", "timestamp": "string", "duration": "string"}
@@ -58,6 +59,18 @@ def as_stored(value: Any, type_: Type, path: str = "") -> Any:
     if isinstance(type_, ListOf):
         return [as_stored(item, type_.item, step(path, at)) for at, item in enumerate(value)]
     return value
+
+
+def reject_nulls(value: Any, type_: Type, path: str) -> None:
+    """In a kind that kro generates, null is legal only where a default replaces it."""
+    if value is None and not isinstance(type_, Dyn):
+        fix = 'write the parent as one expression, as in `dyn({?"field": optional})`'
+        raise Rejected(path, f"null stands where a value of type {type_} must", fix)
+    if isinstance(value, dict | list):
+        members = type_.members if isinstance(type_, Struct) else {}
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if item is not None or not (key in members and members[key].defaulted):
+                reject_nulls(item, type_of_field(type_, key), step(path, key))
 
 
 def _struct(value: dict[str, Any], struct: Struct, path: str) -> dict[str, Any]:

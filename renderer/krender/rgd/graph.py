@@ -31,6 +31,7 @@ class Resource:
     for_each: Mapping[str, Expression]  # by iterator
     namespaced: bool | None  # None where the kind is not known
     type: Struct
+    generated: bool  # its kind is known to come from another RGD
 
     @property
     def is_collection(self) -> bool:

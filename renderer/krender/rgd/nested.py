@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
-from krender.core.objects import Object, dig, group_kind, is_crd, is_rgd, served_kind
-from krender.core.yamlio import load_objects
+from krender.core.objects import Object, group_kind
 from krender.expr.functions.registry import KroVersion
 from krender.rgd.expand import expand_instance
 from krender.rgd.expansion import Expansion, Problem
 from krender.rgd.graph import Graph
+from krender.rgd.kinds import rgds_by_kind
 from krender.rgd.observed import Observed
 from krender.rgd.reader import NEWEST_KRO, read_graph
 from krender.schemas.catalog import Catalog
@@ -50,26 +49,3 @@ def expand_all(
         if any(problem.id == "spec" for problem in each.problems):
             break  # the rest of an endless tree says nothing new
     return expansions
-
-
-def rgds_by_kind(objects: Iterable[Object]) -> dict[tuple[str, str], Object]:
-    rgds = [(served_kind(each), each) for each in objects if is_rgd(each)]
-    return {kind: rgd for kind, rgd in rgds if all(isinstance(part, str) for part in kind)}
-
-
-def catalog_of(objects: Sequence[Object], crds: Iterable[Path] = ()) -> Catalog:
-    """The built-in kinds, and those that the objects and these files and folders define."""
-    files = [x for path in crds for x in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    documents = [x for x in files if x.suffix in (".yaml", ".yml", ".json")]
-    stored = [obj for x in documents for obj, _ in load_objects(x.read_bytes(), str(x))]
-    return Catalog(
-        [*filter(is_crd, [*stored, *objects]), *map(_crd_of, rgds_by_kind(objects).values())]
-    )
-
-
-def _crd_of(rgd: Object) -> Object:
-    """Only its scope is certain: the types in its status are inferred by kro."""
-    (group, kind), schema = served_kind(rgd), dig(rgd, "spec", "schema")
-    version = {"name": schema.get("apiVersion"), "served": True}
-    spec = {"group": group, "names": {"kind": kind}, "scope": schema.get("scope")}
-    return {"spec": spec | {"versions": [version]}}

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
-from krender.core.objects import Object, dig
+from krender.core.objects import Object, dig, group_kind
 from krender.core.simpleschema import spec_schema
 from krender.expr.access import step
 from krender.expr.checker import check
@@ -19,6 +19,7 @@ from krender.expr.parser import parse_template
 from krender.expr.types import BOOL, BYTES, DYN, ListOf, MapOf, Struct, Type
 from krender.rgd.fields import filled_fields, fits_field
 from krender.rgd.graph import Expression, Graph, Resource
+from krender.rgd.kinds import RgdCatalog
 from krender.schemas.catalog import Catalog
 from krender.schemas.openapi import resource_type
 
@@ -149,6 +150,8 @@ class _Reader:
             for_each=self.iterators(id, entry),
             namespaced=known.namespaced if known else None,
             type=known.type if known else _ANY_KIND,
+            generated=isinstance(self.catalog, RgdCatalog)
+            and group_kind(body) in self.catalog.generated,
         )
 
     def conditions(self, id: str, entry: Object, key: str) -> tuple[Expression, ...]:

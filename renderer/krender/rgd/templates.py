@@ -12,8 +12,9 @@ from krender.core.objects import Object
 from krender.expr.evaluator import evaluate
 from krender.expr.nodes import free_names
 from krender.expr.values import OMIT, EvaluationError, Missing, Unknown, kind_of, merge_unknowns
-from krender.rgd.applied import Rejected, as_stored, to_json
+from krender.rgd.applied import Rejected, as_stored, reject_nulls, to_json
 from krender.rgd.expansion import Problem
+from krender.rgd.fields import type_of_field
 from krender.rgd.graph import Expression, Resource
 
 MAX_COLLECTION_SIZE = 1000  # kro's default
@@ -86,6 +87,10 @@ class Template:
         try:
             obj: Object = self._filled(self.resource.body, scope)
             if not self.resource.external:
+                if self.resource.generated:
+                    reject_nulls(
+                        obj.get("spec", {}), type_of_field(self.resource.type, "spec"), "spec"
+                    )
                 obj = as_stored(obj, self.resource.type)
         except Rejected as error:
             raise self.failure(error.path, error.why, error.fix) from None
