@@ -65,7 +65,17 @@ def test_a_missing_read_is_named():
 
 
 @pytest.mark.parametrize(
-    "text", ["int(s)", "double(s)", "m[s]", "url(s)", "quantity(s)", "json.unmarshal(s)", "s + 1"]
+    "text",
+    [
+        "{'k': 'hunter2'}[s]",
+        "int(s)",
+        "double(s)",
+        "m[s]",
+        "url(s)",
+        "quantity(s)",
+        "json.unmarshal(s)",
+        "s + 1",
+    ],
 )
 def test_an_error_never_shows_a_string_value(text):
     with pytest.raises(EvaluationError) as raised:

@@ -126,6 +126,18 @@ def test_a_dependant_of_what_is_not_ready_waits_without_being_a_problem():
     assert (late.ready, late.status) == (True, {"ready": True, "name": "cm"})
 
 
+def test_a_status_that_is_yet_to_change_neither_fails_nor_excludes():
+    result = expand(
+        deployment(readyWhen=[READY]),
+        config_map("share", {"k": "${string(100 / app.status.readyReplicas)}"}),
+        config_map("gated", includeWhen=["${app.status.readyReplicas > 0}"]),
+        observed=[live_app(readyReplicas=0)],
+    )
+    assert (result.problems, result.excluded, result.ready) == ((), {}, False)
+    assert [each.path for each in result.unknowns] == ["data.k"]
+    assert [each.id for each in result.undecided] == ["gated"]
+
+
 def test_ready_when_reads_plain_json():
     ready = '${string(cm.metadata.creationTimestamp) == "2024-01-01T00:00:00.0Z"}'
     live = obj("ConfigMap", "cm", "ns")
@@ -297,7 +309,8 @@ def test_status_leaves_out_what_is_missing_and_fails_on_an_error():
         "null": {"s": "${schema.spec.?s}"},
         "state": "${svc.metadata.name}",
         "conditions": [
-            '${runtime.newCondition({type: "Up", status: runtime.condition(schema, "Ready").status})}'
+            '${runtime.newCondition({type: "Up", '
+            'status: runtime.condition(schema, "Ready").status})}'
         ],
     }
     assert expand(service(), status=status).status == {
@@ -349,6 +362,11 @@ def test_an_rgd_that_creates_itself_without_end_fails():
             None,
         ),
         ([config_map("a"), config_map("a")], "RGD_MALFORMED", "spec.resources[1].id"),
+        (
+            [external("a", "${schema.kind}", name="a")],
+            "RGD_MALFORMED",
+            "spec.resources[0].externalRef",
+        ),
         (["a"], "RGD_MALFORMED", "spec.resources[0]"),
         ([{"id": "a"}], "RGD_MALFORMED", "spec.resources[0].template"),
         ([external("a")], "RGD_MALFORMED", "spec.resources[0].externalRef.metadata"),

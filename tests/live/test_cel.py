@@ -148,6 +148,8 @@ def test_kro_refuses_what_the_parser_and_the_checker_refuse(kro):
 def test_generated_expressions_have_kros_types_and_values(kro, count):
     rng, version = random.Random(count), version_of(kro)
     generated = [expression(rng, depth=2, slips=0.1) for _ in range(count)]
+    # kro looks at a format only once all types are right, which the probe never lets them be.
+    generated = [each for each in generated if ".format(" not in each]
     own = [own_type(each, version) for each in generated]
     assert_same(generated, own, kro_types(kro, [*map(cases.written, generated)]))
     legal = [x for x in (expression(rng) for _ in range(count)) if own_type(x, version)]

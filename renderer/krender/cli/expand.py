@@ -15,7 +15,7 @@ from krender.cli.output import print_remarks, print_result
 from krender.cli.rendering import render_options, render_paths
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
-from krender.core.objects import Object, group_kind, identity, is_rgd, labels
+from krender.core.objects import Object, dig, group_kind, is_rgd, labels
 from krender.core.yamlio import dump_all, load_objects
 from krender.expr.values import Unknown
 from krender.load.options import Rendered
@@ -84,14 +84,16 @@ def _load(file: Path) -> list[Object]:
 def _without_rgd(objects: Sequence[Object], kinds: Container[object]) -> Iterator[Diagnostic]:
     for obj in objects:
         if keys.RGD_NAME in labels(obj) and not is_rgd(obj) and group_kind(obj) not in kinds:
-            message = f"{identity(obj)} cannot be expanded: its RGD is rendered elsewhere"
+            name = dig(obj, "metadata", "name")
+            message = f"{obj['kind']} {name} cannot be expanded: its RGD is rendered elsewhere"
             fix = "render the file that defines it, and pass the result with --observed"
             yield Diagnostic("RGD_NOT_AT_HAND", message, fix)
 
 
 def _sealed(obj: Object) -> Object:
     """A live Secret whose values are unknown, so that no field that copies one can show it."""
-    return _with_secret_values(obj, Unknown((f"a hidden value of {identity(obj)}",)))
+    name = dig(obj, "metadata", "name")
+    return _with_secret_values(obj, Unknown((f"a hidden value of the Secret {name}",)))
 
 
 def _with_secret_values(obj: Object, stand_in: object) -> Object:

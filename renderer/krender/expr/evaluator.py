@@ -27,7 +27,7 @@ from krender.expr.nodes import (
     Var,
     free_names,
 )
-from krender.expr.printer import to_cel
+from krender.expr.printer import for_message
 from krender.expr.values import (
     NOTHING,
     OMIT,
@@ -100,7 +100,7 @@ def _read(node: Node, operand: Any, key: Any, optional: bool) -> Any:
     try:
         found = access.read(operand, key, optional)
     except Missing as error:
-        raise Missing(f"{error}: {to_cel(node)}", free_names(node)) from None
+        raise Missing(f"{error}: {for_message(node)}", free_names(node)) from None
     if isinstance(found, Maybe) and found.present:
         return Maybe(True, access.as_type(found.value, getattr(node.type, "value", node.type)))
     return access.as_type(found, node.type)

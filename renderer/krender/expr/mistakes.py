@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.expr.functions import FUNCTIONS
@@ -24,10 +23,9 @@ from krender.expr.nodes import (
     Ternary,
     Unary,
     Var,
-    map_children,
 )
 from krender.expr.parser import MACROS
-from krender.expr.printer import to_cel
+from krender.expr.printer import for_message
 from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf, OptionalOf, Struct, Type
 from krender.expr.unify import Placed
 from krender.expr.values import EvaluationError
@@ -55,17 +53,7 @@ def refusal(code: str, message: str, fix: str) -> RenderError:
 
 
 def shown(node: Node) -> str:
-    """The expression for a message. Its strings are left out, since one may be a secret."""
-
-    def masked(each: Node) -> Node:
-        if isinstance(each, Literal) and isinstance(each.value, str | bytes) and each.value:
-            return Literal("...")
-        if isinstance(each, Index) and isinstance(each.key, Literal):
-            return replace(each, operand=masked(each.operand))
-        return map_children(each, masked)
-
-    text = to_cel(masked(node))
-    return f"`{text}`" if len(text) <= 120 else f"`{text[:117]}...`"
+    return f"`{for_message(node)}`"
 
 
 def unknown_name(name: str, known: Collection[str]) -> RenderError:

@@ -27,6 +27,7 @@ from krender.expr.nodes import (
     Ternary,
     Unary,
     Var,
+    map_children,
 )
 from krender.expr.types import MapOf, OptionalOf, Struct
 from krender.expr.values import INT_MAX, INT_MIN, UInt
@@ -66,6 +67,20 @@ def to_template(parts: Sequence[str | Node]) -> str:
         else:
             printed.append(f"${{{to_cel(part)}}}")
     return "".join(printed)
+
+
+def for_message(node: Node) -> str:
+    """Shortened, and with no string but the keys that it reads, since one may be a secret."""
+
+    def masked(each: Node) -> Node:
+        if isinstance(each, Literal) and isinstance(each.value, str | bytes) and each.value:
+            return Literal("...")
+        if isinstance(each, Index) and isinstance(each.key, Literal):
+            return replace(each, operand=masked(each.operand))
+        return map_children(each, masked)
+
+    text = to_cel(masked(node))
+    return text if len(text) <= 120 else f"{text[:58]}...{text[-58:]}"
 
 
 def _print(node: Node, at_least: int) -> str:

@@ -68,8 +68,9 @@ def reject_nulls(value: Any, type_: Type, path: str) -> None:
         raise Rejected(path, f"null stands where a value of type {type_} must", fix)
     if isinstance(value, dict | list):
         members = type_.members if isinstance(type_, Struct) else {}
+        defaulted = {name for name, member in members.items() if member.defaulted}
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if item is not None or not (key in members and members[key].defaulted):
+            if item is not None or key not in defaulted:
                 reject_nulls(item, type_of_field(type_, key), step(path, key))
 
 

@@ -100,7 +100,7 @@ class Expansion:
 
 def known_identity(obj: Object) -> Identity | None:
     parts = dig(obj, "metadata", "name"), dig(obj, "metadata", "namespace")
-    return None if any(isinstance(part, Unknown) for part in parts) else identity(obj)
+    return identity(obj) if all(isinstance(part, str | None) for part in parts) else None
 
 
 def unknown_fields(value: Any, path: str = "") -> Iterator[tuple[str, Unknown]]:

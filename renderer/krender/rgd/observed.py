@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from krender.core.objects import Identity, Object, dig, group_kind, identity, labels
+from krender.core.objects import Identity, Object, dig, group_kind, labels
 from krender.expr.access import step
 from krender.expr.functions.conversions import to_base64
 from krender.expr.types import MapOf, Type
 from krender.expr.values import EvaluationError, Record, Unknown
+from krender.rgd.expansion import known_identity
 from krender.rgd.fields import type_of_field
 
 # The labels and annotations that kro, Argo CD and kubectl add to what they apply.
@@ -35,7 +36,7 @@ class Observed:
         complete: bool = False,
     ) -> None:
         self.by_reference = by_reference or {}
-        self._objects = {identity(each): each for each in objects}
+        self._objects = {name: each for each in objects if (name := known_identity(each))}
         self.complete = complete
 
     def find(self, wanted: Identity | None, *, scope_assumed: bool = False) -> Object | None:
@@ -48,7 +49,7 @@ class Observed:
     def select(self, reference: Object) -> list[Object] | None:
         """What a selector matches, or None if nothing is known of that kind."""
         kind, namespace = group_kind(reference), dig(reference, "metadata", "namespace")
-        of_kind = sorted((x for x in self._objects if x[:2] == kind), key=str)
+        of_kind = sorted(x for x in self._objects if x[:2] == kind)
         if not of_kind and not self.complete:
             return None
         selector = dig(reference, "metadata", "selector") or {}
@@ -123,7 +124,7 @@ def instance_in_scope(instance: Object, live: Object | None) -> Object:
     metadata = dict(instance["metadata"])
     if live is None:
         for key in ("labels", "annotations"):
-            given = metadata.get(key) or {}
+            given = metadata[key] if isinstance(metadata.get(key), dict) else {}
             metadata[key] = Record.partial(given, f"schema.metadata.{key}", _ADDED_KEYS)
         metadata = Record.partial(metadata, "schema.metadata", _SERVER_METADATA)
     else:

@@ -134,6 +134,8 @@ class _Reader:
         api_version, kind = (
             _field(body, x, str, key, required=True) for x in ("apiVersion", "kind")
         )
+        if "${" in api_version + kind:
+            raise _malformed(key, "`apiVersion` or `kind` holds an expression", "write it out")
         metadata = _field(body, "metadata", dict, key, required=True)
         if external and ("name" in metadata) == ("selector" in metadata):
             problem = "an externalRef needs exactly one of `name` and `selector`"

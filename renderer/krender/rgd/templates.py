@@ -64,7 +64,12 @@ class Template:
                 raise
             return False
 
-    def rounds(self, scope: Scope) -> list[dict[str, Any]] | Unknown:
+    def objects(self, scope: Scope) -> list[Object] | Unknown:
+        if isinstance(rounds := self._rounds(scope), Unknown):
+            return rounds
+        return [self.object({**scope, **each}) for each in rounds]
+
+    def _rounds(self, scope: Scope) -> list[dict[str, Any]] | Unknown:
         """The iterators' values for each object."""
         dimensions = []
         for expression in self.resource.for_each.values():
