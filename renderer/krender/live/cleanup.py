@@ -66,7 +66,8 @@ class Cleanup:
             return Pending(_describe(removals)) if removals else None
 
         try:
-            self._job.wait("the deletions", look)
+            if look():  # judging many takes time, which is not time spent waiting
+                self._job.wait("the deletions", look)
         except TimedOut:
             for removal in removals:
                 self.keep(removal.obj, _overdue(removal, self._job.timeout))

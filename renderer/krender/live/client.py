@@ -52,7 +52,7 @@ class Client:
         self._http = httpx.Client(
             base_url=connection.server,
             transport=wrap_transport(transport) if wrap_transport else transport,
-            headers=[("User-Agent", FIELD_MANAGER), *connection.headers],
+            headers=[(b"User-Agent", FIELD_MANAGER.encode()), *connection.headers],
             timeout=httpx.Timeout(70, connect=10),  # the server gives up after 60 s
             trust_env=False,
         )

@@ -29,7 +29,7 @@ class Connection:
     namespace: str = "default"  # the context's
     server_name: str | None = None
     proxy: str | None = None
-    headers: tuple[tuple[str, str], ...] = ()
+    headers: tuple[tuple[bytes, bytes], ...] = ()
 
 
 class _Entry(NamedTuple):
@@ -56,7 +56,10 @@ def find_connection(
 ) -> Connection:
     """In kubectl's order: the flag, $KUBECONFIG, ~/.kube/config, the pod's service account."""
     if files := _kubeconfig_files(kubeconfig, environ):
-        return _from_kubeconfig(files, context, environ)
+        try:
+            return _from_kubeconfig(files, context, environ)
+        except (TypeError, ValueError):
+            raise _invalid("a field has the wrong type or encoding") from None
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
     if host and port and not context:
         cluster = _Entry({"certificate-authority": "ca.crt"}, service_account)
@@ -128,6 +131,7 @@ def _server(cluster: _Entry) -> str:
     try:
         url = urlsplit(server)
         usable = url.scheme in ("https", "http") and url.hostname and url.port != 0
+        usable = usable and server.isascii() and server.isprintable()
     except ValueError:
         usable = False
     if not usable:
@@ -186,6 +190,9 @@ def _tls(cluster: _Entry, certificate: tuple[bytes, bytes] | None) -> ssl.SSLCon
                 tls.load_cert_chain(file.name, password="")
     except (ssl.SSLError, ValueError):
         raise _invalid("a certificate or key in it is not usable PEM") from None
+    except OSError:
+        fix = "point TMPDIR at a writable folder"
+        raise _invalid("its client certificate needs a temporary file", fix=fix) from None
     return tls
 
 
@@ -207,13 +214,13 @@ def _covers(rule: str, host: str) -> bool:
         return rule == "*" or f".{host}".endswith(f".{rule.lstrip('*.')}")
 
 
-def _impersonation(user: Object) -> tuple[tuple[str, str], ...]:
+def _impersonation(user: Object) -> tuple[tuple[bytes, bytes], ...]:
     """Ignoring these would run the job with more rights than the kubeconfig means to give."""
     if user.get("as-user-extra"):
         raise _invalid("`as-user-extra` is not supported")
     headers = [("Impersonate-User", user.get("as")), ("Impersonate-Uid", user.get("as-uid"))]
     headers += [("Impersonate-Group", group) for group in user.get("as-groups") or ()]
-    return tuple((name, str(value)) for name, value in headers if value)
+    return tuple((name.encode(), str(value).encode()) for name, value in headers if value)
 
 
 def _invalid(why: str, *, fix: str = "") -> RenderError:

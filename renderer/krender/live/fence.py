@@ -26,7 +26,10 @@ from krender.live.job import Job, Pending
 
 FENCE_PREFIX = "released-"
 PROOF = "krender.dev/fence"  # annotation: the fence that was seen to hold
+_WAKING = "krender.dev/waking"  # annotation on an instance, between two writes
+_AWAKE = {RECONCILE: None, _WAKING: None}
 _PROBE_PREFIX = "probe-"
+_COLLECTION = "kro.run/collection-index"
 _MANAGED_BY = "app.kubernetes.io/managed-by"
 _KROS_PREFIXES = (keys.KRO_PREFIX, "internal.kro.run/")
 _ATTEMPTS = 20
@@ -54,14 +57,11 @@ def fence(
         live = [reread(job.client, child) for child in children]
         if not (unproved := [child for child in live if not fence_holds(child)]):
             return live
-        _require_reconciling(reread(job.client, instance))
+        _require_reconciling(instance := reread(job.client, instance))
         value = FENCE_PREFIX + secrets.token_hex(8)
         for child in unproved:
             job.client.patch(child, {"metadata": {"labels": {keys.APPLYSET_PART_OF: value}}})
-        # The first reconcile shows that all earlier ones have ended; the second, that it has.
-        for _ in range(2):
-            job.client.patch(instance, {"metadata": {"labels": probe()}})
-            await_probe(job, instance, [*unproved, *siblings])
+        _await_whole_reconcile(job, instance, unproved, siblings)
         for child in unproved:
             if labels(reread(job.client, child)).get(keys.APPLYSET_PART_OF) == value:
                 job.client.patch(child, {"metadata": {"annotations": {PROOF: value}}})
@@ -69,10 +69,23 @@ def fence(
     raise failure("FENCE_NOT_HELD", message, fix="stop whatever else writes its labels")
 
 
-def lift_fence(client: Client, child: Object) -> None:
+def lift_fence(client: Client, instance: Object, child: Object) -> None:
     """Give the child back: kro adopts an object that is in no ApplySet."""
+    if _WAKING in annotations(instance):
+        client.patch(instance, {"metadata": {"annotations": _AWAKE}})
     cleared = {"labels": {keys.APPLYSET_PART_OF: None}, "annotations": {PROOF: None}}
     client.patch(child, {"metadata": cleared})
+
+
+def is_watched(child: Object, instance: Object) -> bool:
+    """Whether a write to it wakes kro, which watches a collection only in the instance's home."""
+    home = instance["metadata"].get("namespace")
+    return _COLLECTION not in labels(child) or home in (None, child["metadata"].get("namespace"))
+
+
+def is_paused(instance: Object) -> bool:
+    """Suspended, and not just by a run that died while it was waking kro."""
+    return is_suspended(instance) and _WAKING not in annotations(instance)
 
 
 def probe() -> dict[str, str]:
@@ -98,7 +111,7 @@ def await_probe(job: Job, instance: Object, children: Sequence[Object]) -> Objec
         if children and time.monotonic() >= due:
             _nudge(job.client, children[turn % len(children)])
             due, turn = time.monotonic() + _NUDGE_SECONDS, turn + 1
-        return Pending("is kro running, and does it accept the RGD?" if turn != 1 else "")
+        return Pending("is kro running, and does it accept the RGD?")
 
     return job.wait(f"kro to reconcile {identity(instance)}", look)
 
@@ -129,6 +142,22 @@ def reread(client: Client, obj: Object) -> Object:
             return live
     message = f"{identity(obj)} was deleted or replaced while this command ran"
     raise failure("OBJECT_VANISHED", message, fix="find out what did that; then run it again")
+
+
+def _await_whole_reconcile(
+    job: Job, instance: Object, fenced: Sequence[Object], siblings: Sequence[Object]
+) -> None:
+    """The start of one shows that all earlier ones have ended; that of a second, that it has."""
+    first: Object = {"labels": probe()}
+    if _WAKING in annotations(instance) or not any(is_watched(c, instance) for c in fenced):
+        # The end of a suspension is the only change to its metadata that wakes kro.
+        asleep = {RECONCILE: "suspended", _WAKING: "true"}
+        job.client.patch(instance, {"metadata": {"annotations": asleep}})
+        first["annotations"] = _AWAKE
+    watched = [child for child in (*fenced, *siblings) if is_watched(child, instance)]
+    for metadata in (first, {"labels": probe()}):
+        job.client.patch(instance, {"metadata": metadata})
+        await_probe(job, instance, watched)
 
 
 def _without_kro(live: Object, owners: Collection[str]) -> Object:
@@ -163,6 +192,6 @@ def _require_reconciling(instance: Object) -> None:
     if is_terminating(instance):
         message = f"{identity(instance)} is being deleted, and no fence holds against that"
         raise failure("INSTANCE_TERMINATING", message, fix="stop kro to save what is left")
-    if is_suspended(instance):
+    if is_paused(instance):
         message = f"{identity(instance)} is suspended, so its status cannot show a fence"
         raise failure("INSTANCE_SUSPENDED", message, fix=f"remove its annotation {RECONCILE}")

@@ -116,20 +116,22 @@ def dismantle(
 
 def _suspend(job: Job, instance: Object, selectors: set[str]) -> Object:
     """The probe goes in the same write, so kro's answer shows that it has seen the suspension."""
-    metadata = {"annotations": {RECONCILE: "suspended"} | note_selectors(KEEP, selectors)}
-    resumed = is_suspended(instance) and KEEP in annotations(instance)
-    if not resumed and not _reports_suspension(instance):
-        metadata["labels"] = fence.probe()
-    instance = job.client.patch(instance, {"metadata": metadata})
     children = list_children(job.client, instance)
-    watched = sorted(children, key=lambda child: not is_selected(child, selectors))
-    return fence.await_probe(job, instance, watched)
+    kept = children_to_keep(children, selectors)
+    watched = [child for child in (*kept, *children) if fence.is_watched(child, instance)]
+    paused = fence.is_paused(instance)
+    if kept and not paused and not any(child in watched for child in kept):
+        fence.fence(job, instance, kept)  # against a fence, kro keeps trying by itself
+    metadata = {"annotations": {RECONCILE: "suspended"} | note_selectors(KEEP, selectors)}
+    if not (paused and (KEEP in annotations(instance) or _reports_suspension(instance))):
+        metadata["labels"] = fence.probe()
+    return fence.await_probe(job, job.client.patch(instance, {"metadata": metadata}), watched)
 
 
 def _reports_suspension(instance: Object) -> bool:
     """kro stops watching a suspended instance's children, so nothing would wake it for a probe."""
     said = condition(instance, "ResourcesReady")
-    return is_suspended(instance) and (
+    return (
         said.get("reason") == "ReconciliationSuspended"
         or said.get("message") == "awaiting resource readiness: <nil>"
     )

@@ -64,7 +64,7 @@ def cancel(job: Job, target: Target, selectors: Collection[str], *, everywhere: 
     for family in _families(job, target, instance, selectors, everywhere=everywhere):
         for child in filter(fence.is_fenced, family.chosen):
             if not job.dry_run:
-                fence.lift_fence(job.client, child)
+                fence.lift_fence(job.client, family.instance, child)
             job.report.changed(child, "unfenced", "kro takes it back if its graph declares it")
 
 

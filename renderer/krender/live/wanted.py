@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from krender.core import keys
-from krender.core.objects import Object, annotations, dig, identity, served_kind, split_api_version
+from krender.core.objects import (
+    Object,
+    annotations,
+    dig,
+    identity,
+    labels,
+    served_kind,
+    split_api_version,
+)
 from krender.core.record import RECORDS_NAMESPACE, hoisted_namespaces, is_record, parse_record
 from krender.live.client import Client
 from krender.live.instances import name_of, uid
@@ -48,6 +56,8 @@ class Wanted:
         name = name_of(namespace)
         if veto := self._git_veto("namespaces", name):
             return veto
+        if keys.APPLYSET_PART_OF in labels(namespace):
+            return Veto("IN_USE", "it is a member of an ApplySet, as a child of an instance is")
         if users := self._recorded_by.get(name):
             return Veto("IN_USE", "an instance records it", tuple(users))
         if unknown := self._without_record(stamp_of(namespace)):
