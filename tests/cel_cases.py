@@ -368,6 +368,7 @@ ILL_TYPED = [
     "S.l.all(x, 1)",
     "S.l.map(x, 1, x)",
     "S.l.transformMapEntry(i, x, x)",
+    "[].map(v, [v - v, S.l[v]])",
     "S.ps.sort()",
     "S.ps.sortBy(v, v)",
     "S.ns.join()",

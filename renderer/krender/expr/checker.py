@@ -121,9 +121,13 @@ class _Checker:
         raise TypeError(f"{node!r} is not an expression")
 
     def signatures(self, name: str, *, member: bool) -> list[list[Type]]:
+        """In cel-go's order, since the first that fits decides what an empty list holds."""
+        overloads = FUNCTIONS[name]
+        if name in ("+", "-", "*", "/", "%", "size"):
+            overloads = sorted(overloads, key=lambda each: each.kinds)
         return [
             [*each.parameters, each.result]
-            for each in FUNCTIONS[name]
+            for each in overloads
             if each.member == member
             and (each.exists_in(self.kro_version) or (each.since is None and self.mixes_numbers))
         ]

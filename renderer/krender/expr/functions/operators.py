@@ -50,9 +50,10 @@ def _declare_ordering(symbol: str, holds: Callable[[int, int], bool]) -> None:
     def run(left: Any, right: Any) -> bool:
         return holds(compare(left, right), 0)
 
-    declare(f"{symbol}(T, T) -> bool", each=ORDERED)(run)
-    for first in NUMBERS:
-        declare(f"{symbol}({first}, T) -> bool", each=sorted(NUMBERS - {first}), since=None)(run)
+    for first in ("bool", "int", "uint", "double", "string", "bytes", "timestamp", "duration"):
+        others = sorted(NUMBERS - {first}) if first in NUMBERS else []
+        declare(f"{symbol}({first}, {first}) -> bool")(run)
+        declare(f"{symbol}({first}, T) -> bool", each=others, since=None)(run)
 
 
 _declare_arithmetic("+", operator.add)
