@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from krender.core.diagnostics import suggest
 from krender.expr import mistakes
-from krender.expr.functions import FUNCTIONS
+from krender.expr.functions import overloads_of
 from krender.expr.functions.registry import KroVersion, TypeParameter, parse_types
 from krender.expr.mistakes import refusal, shown
 from krender.expr.names import CONDITION_KEYS, unescape_field
@@ -122,7 +122,7 @@ class _Checker:
 
     def signatures(self, name: str, *, member: bool) -> list[list[Type]]:
         """In cel-go's order, since the first that fits decides what an empty list holds."""
-        overloads = FUNCTIONS[name]
+        overloads = overloads_of(name)
         if name in ("+", "-", "*", "/", "%", "size"):
             overloads = sorted(overloads, key=lambda each: each.kinds)
         return [

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
-from krender.expr.functions import FUNCTIONS
+from krender.expr.functions import overloads_of
 from krender.expr.functions.formatting import check_clause, clauses
 from krender.expr.functions.regex import check_pattern
-from krender.expr.functions.registry import KroVersion
+from krender.expr.functions.registry import FUNCTIONS, KroVersion
 from krender.expr.names import CONDITION_KEYS
 from krender.expr.nodes import (
     Binary,
@@ -62,7 +62,7 @@ def unknown_name(name: str, known: Collection[str]) -> RenderError:
 
 
 def check_function(call: Call, kro_version: KroVersion, names: Collection[str]) -> None:
-    name, overloads = call.function, FUNCTIONS.get(call.function, [])
+    name, overloads = call.function, overloads_of(call.function)
     if isinstance(call.target, Var) and call.target.name in _ABSENT_LIBRARIES - {*names}:
         message = f"kro does not have CEL's `{call.target.name}` library"
         raise refusal("CEL_UNKNOWN_FUNCTION", message, "use operators, macros or list functions")

@@ -1,32 +1,15 @@
 """The functions and operators of kro's CEL. Each module declares its own on import."""
 
-from krender.expr.functions import (
-    conversions,
-    formatting,
-    kro,
-    lists,
-    network,
-    operators,
-    optionals,
-    quantities,
-    regex,
-    strings,
-    times,
-)
-from krender.expr.functions.registry import FUNCTIONS, call
+from krender.expr.functions import conversions, lists, operators, optionals, strings, times
+from krender.expr.functions.registry import call, overloads_of
 
 __all__ = [
-    "FUNCTIONS",
     "call",
     "conversions",
-    "formatting",
-    "kro",
     "lists",
-    "network",
     "operators",
     "optionals",
-    "quantities",
-    "regex",
+    "overloads_of",
     "strings",
     "times",
 ]

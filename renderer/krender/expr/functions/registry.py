@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import Any, TypeVar
 
 from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
@@ -55,6 +56,15 @@ class Overload:
 
 
 FUNCTIONS: dict[str, list[Overload]] = {}
+_ON_DEMAND = ("formatting", "regex", "kro", "quantities", "network")  # rare, and slow to import
+
+
+def overloads_of(name: str) -> list[Overload]:
+    """Once a name is not found, FUNCTIONS is complete."""
+    for module in _ON_DEMAND:
+        if name not in FUNCTIONS:
+            import_module(f"{__package__}.{module}")
+    return FUNCTIONS.get(name, [])
 
 
 def declare(
@@ -96,7 +106,7 @@ def succeeds(parse: Callable[[str], object]) -> Callable[[str], bool]:
 
 
 def call(name: str, args: list[Any], *, member: bool = False) -> Any:
-    overloads = [each for each in FUNCTIONS.get(name, ()) if each.member == member]
+    overloads = [each for each in overloads_of(name) if each.member == member]
     if name != "dyn" and merge_unknowns(args) is not None:
         return unknown_in(args)
     kinds = ["dyn"] if name == "dyn" else [kind_of(arg) for arg in args]
