@@ -273,6 +273,14 @@ UPDATES = [
         [("spec.loadBalancerClass", "a", True), ("spec.healthCheckNodePort", 30001, True)],
     ),
     (
+        make("v1", "Service", spec=_PORTS | {"clusterIP": "None", "clusterIPs": ["None"]}),
+        [("spec.clusterIPs", ["127.96.0.9"], True)],
+    ),
+    (
+        make("v1", "Service", spec=_PORTS | {"ipFamilies": ["IPv4"]}),
+        [("spec.ipFamilies", ["IPv6"], True)],
+    ),
+    (
         make("v1", "PersistentVolumeClaim", spec=CLAIM_SPEC),
         [
             ("spec.accessModes", ["ReadWriteMany"], True),

@@ -294,6 +294,12 @@ def test_a_value_is_hidden_if_either_side_puts_it_in_a_secret():
     assert "hunter" not in report(hidden, shown) + report(shown, hidden)
 
 
+def test_a_short_secret_hides_only_its_equal():
+    key = make("v1", "Secret", stringData={"a": "ab"})
+    assert '"ab"' not in report([key, deployment(A="x")], [key, deployment(A="ab")])
+    assert '"abc"' in report([key, deployment(A="x")], [key, deployment(A="abc")])
+
+
 def test_other_values_are_shown_beside_a_secret():
     resources = [
         secret(stringData={"a": READ}),

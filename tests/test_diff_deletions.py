@@ -314,6 +314,10 @@ class TestInstancesOutsideTheRender:
         old, new = make_rgd(SWITCH, [claim(includeWhen=WHEN_ON)]), make_rgd(SWITCH, [claim()])
         assert {finding.category for finding in compare([old], [new])} == {"compatible"}
 
+    def test_a_name_that_is_read_from_another_resource_is_that_name(self):
+        old = make_rgd(None, [config(name="shop"), claim(name="${config.metadata.name}")])
+        assert not fails([old], [make_rgd(None, [claim(name="shop")])])
+
     def test_rendered_instances_decide_the_exit_code(self):
         old, new = app([claim()], SWITCH), app([claim(includeWhen=WHEN_ON)], SWITCH)
         assert [f.resource for f in compare(old, new) if f.category == "may-delete"] == ["data"]

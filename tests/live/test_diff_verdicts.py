@@ -21,6 +21,18 @@ from tests.diff_cases import (
 from tests.diff_support import config, node
 from tests.live.diff_support import crd_of, remove, version_of
 
+CASES = SCHEMA_CHANGES | CARRIED_CHANGES
+# The six bounds are judged alike, so one of them stands for all in the usual run.
+REST = [name for name in CASES if name.startswith(("max", "minlength", "minitems"))]
+REST += CARRIED_CHANGES
+USUAL = [name for name in CASES if name not in REST]
+
+
+def expected(name, version):
+    if name in CARRIED_CHANGES:
+        return "compatible" if CARRIED_CHANGES[name][0] else "not-applied"
+    return verdict_on(name, version).replace("unseen", "not-applied")
+
 
 def judged(live):
     return condition(live, "Ready").get("status") == "True" or any(
@@ -68,22 +80,23 @@ def diffs_verdict(old, new, version):
     return next(each for each in ("breaking", "not-applied", "compatible") if each in categories)
 
 
-def test_each_verdict_is_what_kro_does(kro):
+@pytest.mark.parametrize(
+    "names",
+    [pytest.param(USUAL, id="usual"), pytest.param(REST, id="rest", marks=pytest.mark.exhaustive)],
+)
+def test_each_verdict_is_what_kro_does(kro, names):
     version = version_of(kro)
     real, predicted = {}, {}
-    for name, old, new, before, after, word in list(run(kro, SCHEMA_CHANGES | CARRIED_CHANGES)):
+    for name, old, new, before, after, word in list(
+        run(kro, {name: CASES[name] for name in names})
+    ):
         real[name] = real_verdict(before, after, word)
         predicted[name] = diffs_verdict(old, new, version)
         assert compare_with_crd(new, before, version) == compare_rgds(old, new, version), name
         if real[name] == "compatible":
             assert compare_with_crd(new, after, version) == [], name
     assert predicted == real
-    assert real == {
-        name: verdict_on(name, version).replace("unseen", "not-applied") for name in SCHEMA_CHANGES
-    } | {
-        name: "compatible" if lands else "not-applied"
-        for name, (lands, _) in CARRIED_CHANGES.items()
-    }
+    assert real == {name: expected(name, version) for name in names}
 
 
 def test_the_annotation_lets_a_breaking_change_through(kro):

@@ -119,7 +119,7 @@ def _of_crd(crd: Object, wanted: _Definition) -> _Definition:
 
 
 def _columns(holder: Object) -> list[Object]:
-    columns = holder.get("additionalPrinterColumns") or []
+    columns = [x for x in holder.get("additionalPrinterColumns") or () if isinstance(x, dict)]
     return [{key: value for key, value in column.items() if value} for column in columns]
 
 

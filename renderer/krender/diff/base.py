@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from krender.core.diagnostics import Diagnostic, RenderError
 
-_SUBMODULE = "160000"
+_LINK, _SUBMODULE = "120000", "160000"
 # Each of these would write in the repository, or start a program, for an index that is ours alone.
 _OWN_INDEX = ("core.splitIndex=false", "core.fsmonitor=false", f"core.hooksPath={os.devnull}")
 
@@ -26,16 +26,16 @@ class Export:
 @contextmanager
 def exported(revision: str, path: Path) -> Iterator[Export]:
     """The project that holds `path`. The work tree and the index are neither read nor written."""
-    path = path.resolve()
+    path = Path(os.path.abspath(path))  # not resolved: a link may have led elsewhere then
     folder = next(each for each in (path, *path.parents) if each.is_dir())
     fix = "run it inside a git work tree, or give two paths"
     top = Path(_git(folder, "rev-parse", "--show-toplevel", fix=fix).removesuffix("\n")).resolve()
     commit = _commit(top, revision)
-    inside = PurePosixPath(path.relative_to(top))
+    inside = PurePosixPath((path if path.is_relative_to(top) else path.resolve()).relative_to(top))
     with tempfile.TemporaryDirectory(prefix="krender-base-") as scratch:
         copy = Path(scratch).resolve() / "tree"
         _export(top, commit, inside, copy, Path(scratch).resolve() / "index")
-        yield Export(copy, copy / inside if (copy / inside).exists() else None)
+        yield Export(copy, copy / inside if os.path.lexists(copy / inside) else None)
 
 
 def _commit(top: Path, revision: str) -> str:
@@ -60,8 +60,10 @@ def _export(top: Path, commit: str, path: PurePosixPath, copy: Path, index: Path
             _export(top / name, _commit(top / name, pinned), PurePosixPath(), copy / name, index)
 
 
-def _project_root(path: PurePosixPath, entries: Mapping[str, object]) -> str:
+def _project_root(path: PurePosixPath, entries: Mapping[str, list[str]]) -> str:
     """The prefix of every file that a render of `path` may read."""
+    if any(entries.get(str(each), [])[:1] == [_LINK] for each in (path, *path.parents)):
+        return ""
     folder = path.parent if str(path) in entries else path
     marked = (each for each in (folder, *folder.parents) if str(each / "krender.toml") in entries)
     root = next(marked, folder)

@@ -85,11 +85,19 @@ class _InstanceChange:
         yield from found
         listed = {each.subject for each in found if each.category in (*DELETIONS, Category.KEPT)}
         for family, note in self._passing_states():
-            if not family.stuck:
+            if not family.stuck and not self._keeps_all(family):
                 for finding in self._children(family, note):
                     if finding.category in DELETIONS and finding.subject not in listed:
                         listed.add(finding.subject)
                         yield replace(finding, category=Category.MAY_DELETE)
+
+    def _keeps_all(self, family: Family) -> bool:
+        """A quick way out for the usual case: plain children, each of which is still there."""
+        there = {member.identity for member in family.members if member.certain} - {None}
+        return all(
+            member.identity in there and not self.context.new.is_instance(member.obj)
+            for member in self.before.members
+        )
 
     def _passing_states(self) -> Iterator[tuple[Family, str]]:
         """What kro may act on before the new graph, CRD and instance are all in place."""

@@ -79,9 +79,8 @@ class Recipes:
 
     def naming(self, resource: Resource) -> str:
         """Which objects the resource makes, if it is included."""
-        metadata = resource.body["metadata"]
-        parts = [metadata.get("name"), metadata.get("namespace"), [*resource.for_each.values()]]
-        return self.of([kind_of(resource), parts], wary=True)
+        names = [self._named(resource, key) for key in ("name", "namespace")]
+        return self.of([kind_of(resource), names, [*resource.for_each.values()]], wary=True)
 
     def conditions(self, resource: Resource) -> frozenset[str]:
         """All that must hold for it to be included, but what the spec alone has decided."""
@@ -97,6 +96,14 @@ class Recipes:
         inputs = [self._read(read, wary) for read in reads_in(value)]
         text = json.dumps([value, inputs], sort_keys=True, default=_as_text)
         return hashlib.sha256(text.encode()).hexdigest()
+
+    def _named(self, resource: Resource, key: str) -> Any:
+        """`${ns.metadata.name}` stands for what that resource's template says."""
+        value = resource.body["metadata"].get(key)
+        match _chain(value.node) if isinstance(value, Expression) else None:
+            case (id, "metadata", "name" | "namespace" as part) if id in self.graph.resources:
+                return self._named(self.graph.resources[id], part) or value
+        return value
 
     def _is_decided(self, condition: Expression) -> bool:
         return self.spec_is_known and all(r[:2] == ("schema", "spec") for r in reads_in(condition))

@@ -51,18 +51,23 @@ class Secrecy:
         return any(_overlaps(read, flow) for read in (_as_read(resource.id, path), *sources))
 
     def hides_value(self, value: Any) -> bool:
-        texts = [_text(leaf) for leaf in leaves(value)]
+        return any(self._holds_a_secret(_text(leaf)) for leaf in leaves(value))
+
+    def _holds_a_secret(self, text: str) -> bool:
+        starts = (text[at : at + _SHORTEST_PART] for at in range(len(text) - _SHORTEST_PART + 1))
         return any(
-            secret == text or (len(secret) >= _SHORTEST_PART and secret in text)
-            for text in texts
-            for secret in self._values
+            secret in text for start in (text, *starts) for secret in self._by_start.get(start, ())
         )
 
     @cached_property
-    def _values(self) -> set[str]:
+    def _by_start(self) -> dict[str, set[str]]:
+        """Each secret by its first characters, since a render may hold thousands."""
         held = (leaf for obj in self.side.objects.values() for leaf in leaves([*self._held(obj)]))
-        texts = {_text(leaf) for leaf in held if type(leaf) in (str, int)}
-        return {form for text in texts for form in _encodings(text)} - {""}
+        index: dict[str, set[str]] = {}
+        for text in {_text(leaf) for leaf in held if type(leaf) in (str, int)}:
+            for form in filter(None, _encodings(text)):
+                index.setdefault(form[:_SHORTEST_PART], set()).add(form)
+        return index
 
     def _held(self, obj: Object) -> Iterator[Any]:
         kind = group_kind(obj)

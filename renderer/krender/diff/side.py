@@ -38,6 +38,7 @@ class Side:
         self.objects = {self.identify(each): each for each in listed}
         self.refusals: dict[GroupKind, Diagnostic] = {}  # of the graphs that were asked for
         self._graphs: dict[GroupKind, Graph | None] = {}
+        self._families: dict[int, tuple[Object, Family]] = {}  # holding an instance keeps its id
 
     def identify(self, obj: Object) -> Identity:
         name = identity(obj)
@@ -61,7 +62,11 @@ class Side:
 
     def family(self, instance: Object | None) -> Family | None:
         graph = self.graph(group_kind(instance)) if instance else None
-        return family_of(graph, instance) if graph and instance else None
+        if not (graph and instance):
+            return None
+        if id(instance) not in self._families:
+            self._families[id(instance)] = instance, family_of(graph, instance)
+        return self._families[id(instance)][1]
 
     def descendants(
         self, instance: Object | None, above: tuple[GroupKind, ...] = ()
@@ -90,10 +95,18 @@ class Side:
 
     def _read(self, kind: GroupKind, rgd: Object) -> Graph | None:
         try:
-            return read_graph(rgd, self.catalog, kro_version=_NEWEST_SYNTAX)
+            return _with_literal_kinds(read_graph(rgd, self.catalog, kro_version=_NEWEST_SYNTAX))
         except RenderError as error:
             self.refusals.setdefault(kind, error.diagnostics[0])
             return None
+
+
+def _with_literal_kinds(graph: Graph) -> Graph:
+    for resource in graph.resources.values():
+        if not all(isinstance(resource.body[key], str) for key in ("apiVersion", "kind")):
+            message, fix = "a kind or an apiVersion is an expression", "write it out"
+            raise RenderError(Diagnostic("RGD_MALFORMED", message, fix, path=f"{resource.id}.kind"))
+    return graph
 
 
 def _without_status(rgd: Object) -> Object:
