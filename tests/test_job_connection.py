@@ -126,6 +126,11 @@ def test_wrong_usage_exits_2(arguments):
     assert refusal(*arguments.split()).code == 2
 
 
+def test_a_missing_or_empty_file_is_refused(tmp_path):
+    assert "FILE_UNREADABLE" in refusal("guard", "-f", tmp_path / "absent").stderr
+    assert "FILE_EMPTY" in refusal("guard", "-f", "-", stdin="").stderr
+
+
 def test_the_job_imports_only_core():
     code = (
         "import importlib, pkgutil, sys, krender.live as live\n"

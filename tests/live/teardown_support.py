@@ -84,17 +84,17 @@ def install_roles(cluster):
 class Platform:
     """One RGD, with its instances and their stamped Namespaces."""
 
-    def __init__(self, cluster, resources=(SETTINGS,), *, lifecycle="plain", **schema):
+    def __init__(self, cluster, resources=(SETTINGS,), *, lifecycle="plain", name=None, **schema):
         self.cluster, self.lifecycle, self.schema = cluster, lifecycle, schema
-        self.name = unique("shop")
-        self.kind = self.name.replace("-", "").capitalize() + "App"
+        self.name = name or unique("shop")
+        self.kind = schema.get("kind") or self.name.replace("-", "").capitalize() + "App"
         self.resources = list(resources)
         self.instances, self.namespaces = [], []
         self.rgd = None
 
     @property
     def crd(self):
-        name = f"{self.kind.lower()}s.{GROUP}"
+        name = f"{self.kind.lower()}s.{self.schema.get('group', GROUP)}"
         return reference("apiextensions.k8s.io/v1", "CustomResourceDefinition", name)
 
     def publish(self, resources=None):

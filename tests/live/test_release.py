@@ -6,7 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from krender.core.keys import DELETION_POLICY
 from krender.live.fence import fence_holds
+from krender.live.instances import RECONCILE
 from tests.cluster import reference
 from tests.live.job_support import after_write
 from tests.live.teardown_support import (
@@ -215,7 +217,7 @@ def a_fence_that_is_overwritten_is_set_again(platform):
 
 def what_cannot_be_released_is_refused(platform):
     shop, instance, _, _ = running(platform)
-    suspend = {"metadata": {"annotations": {"kro.run/reconcile": "suspended"}}}
+    suspend = {"metadata": {"annotations": {RECONCILE: "suspended"}}}
     shop.cluster.patch(instance, body=suspend)
     for said, run in [
         ("did you mean `data`", shop.release("--id=dta")),
@@ -248,6 +250,8 @@ def test_keep(platform):
         keep_under_an_authors_own_conditions,
         keep_refuses_what_would_lose_the_child,
         keep_stops_at_a_child_that_will_not_go,
+        keep_stops_if_the_instance_is_resumed,
+        keep_spares_what_is_marked_orphaned,
     )
 
 
@@ -289,7 +293,7 @@ def keep_with_an_owner_reference(platform):
 
 def keep_on_an_instance_that_is_already_suspended(platform):
     shop, instance, _, data = running(platform)
-    suspend = {"metadata": {"annotations": {"kro.run/reconcile": "suspended"}}}
+    suspend = {"metadata": {"annotations": {RECONCILE: "suspended"}}}
     shop.cluster.patch(instance, body=suspend | {"spec": {"items": []}})
     shop.cluster.wait(instance, until=lambda live: "False" in str(live["status"]["conditions"]))
     assert_only_the_claim_is_left(shop, instance, data, shop.teardown("--keep=data"))
@@ -312,6 +316,31 @@ def keep_refuses_what_would_lose_the_child(platform):
     shop.cluster.delete(instance)
     run = shop.teardown("--keep=data", "--keep=ns")
     assert (run.code, run.writes) == (1, []) and "INSTANCE_TERMINATING" in run.stderr, run
+
+
+def keep_stops_if_the_instance_is_resumed(platform):
+    shop, instance, _, data = running(platform)
+    stopped = shop.teardown("--keep=data", cut_after=lambda r: r.requests[-1].method == "DELETE")
+    assert stopped.code is None
+    lookups = itertools.count(1)
+
+    def resume_before_the_last_look(request):
+        if request.url.params.get("fieldSelector") == "metadata.name=main" and next(lookups) == 3:
+            shop.cluster.patch(instance, body={"metadata": {"annotations": {RECONCILE: None}}})
+
+    run = shop.teardown(before=resume_before_the_last_look)
+    assert run.code == 1 and "INSTANCE_RESUMED" in run.stderr, run
+    assert is_alive(shop.cluster, instance) and is_alive(shop.cluster, data)
+    shop.cluster.patch(instance, body={"metadata": {"annotations": {"krender.dev/keep": "data"}}})
+    run = shop.teardown()
+    assert (run.code, run.writes) == (1, []) and "ANNOTATION_DAMAGED" in run.stderr, run
+
+
+def keep_spares_what_is_marked_orphaned(platform):
+    shop, _, _, data = running(platform)
+    shop.cluster.patch(data, body={"metadata": {"annotations": {DELETION_POLICY: "Orphaned"}}})
+    assert kept_codes(shop.teardown("--keep=settings"))[DATA] == "KEPT_ON_REQUEST"
+    assert is_alive(shop.cluster, data)
 
 
 def keep_stops_at_a_child_that_will_not_go(platform):
@@ -367,9 +396,9 @@ def test_cut_off_after_each_write(platform):
         shop = platform([SHARDS])
         instance, ns = shop.add(items=["data"])
         assert shop.release("--id=shards", cut_after=after_write(2)).code is None
-        assert shop.cluster.get(instance)["metadata"]["annotations"]["kro.run/reconcile"]
+        assert shop.cluster.get(instance)["metadata"]["annotations"][RECONCILE]
         assert shop.release("--id=shards").code == 3
-        assert "kro.run/reconcile" not in shop.cluster.get(instance)["metadata"]["annotations"]
+        assert RECONCILE not in shop.cluster.get(instance)["metadata"]["annotations"]
         assert fence_holds(shop.get_claim(ns))
 
     cases = itertools.starmap(case, itertools.product([cut_off_release, cut_off_keep], range(1, 7)))

@@ -91,7 +91,7 @@ def test_a_sync_during_the_sweep_is_seen(kro, platform, record):
         if request.url.path.endswith(f"{name_of(ns)}/deployments"):
             record(shop, [ns])
 
-    run = sweep(kro, before=sync)
+    run = sweep(kro, "--timeout=0", before=sync)  # not waiting for what other tests have left
     kro.delete(bystander)
     assert kept_codes(run)[label(ns)] == "WANTED_BY_GIT", run
     assert is_alive(kro, ns) and is_alive(kro, shop.rgd)

@@ -166,6 +166,8 @@ def test_refusals(platform):
         an_instance_that_owns_its_home_is_refused,
         an_instance_without_its_rgd_is_kept,
         an_rgd_that_another_uses_stays,
+        an_rgd_whose_name_now_serves_another_kind_stays,
+        a_kind_in_two_groups_needs_its_group,
     )
 
 
@@ -204,6 +206,25 @@ def an_instance_without_its_rgd_is_kept(platform):
     assert kept_codes(run)[f"{shop.kind}/main"] == "RGD_MISSING"
 
 
+def an_rgd_whose_name_now_serves_another_kind_stays(platform):
+    old = platform()
+    old.cluster.delete(old.rgd, wait=True)
+    new = platform(name=old.name, kind=f"New{old.kind}")
+    new.create_namespace()
+    run = old.teardown()
+    assert (run.code, run.writes) == (0, []), run
+
+
+def a_kind_in_two_groups_needs_its_group(platform):
+    shop = platform()
+    twin = platform(kind=shop.kind, group="twin.example.org")
+    run = shop.teardown()
+    assert (run.code, run.writes) == (1, []) and "KIND_AMBIGUOUS" in run.stderr, run
+    run = job_as(shop.cluster, "teardown", "teardown", f"{shop.kind}.{GROUP}/main", "-n", HOME)
+    assert (run.code, shop.left()) == (0, []), run
+    assert is_alive(twin.cluster, twin.rgd)
+
+
 def an_rgd_that_another_uses_stays(platform):
     inner = platform()
     platform([child("inner", f"{GROUP}/v1", inner.kind, spec={"namespace": "x"})])
@@ -220,25 +241,28 @@ def test_it_waits_out_workloads_and_takes_a_jobs_pods_along(kro, platform):
         "svc", "v1", "Service", spec={"selector": {"app": "web"}, "ports": [{"port": 80}]}
     )
 
-    def tear_down(shop, pods):
+    old = child("old", "v1", "ReplicationController", spec={"template": pod})
+
+    def tear_down(shop, pods, cured):
         _, ns = shop.add()
         wait_until(lambda: len(kro.list("v1", "Pod", name_of(ns))) == pods)
         plan = shop.teardown("--dry-run")
         assert (plan.code, plan.writes) == (0, []), plan
         run = shop.teardown()
         assert (run.code, shop.left()) == (0, []), run
-        assert [each["kind"] for each in run.report["changed"]] == ["Job"]
+        assert {each["kind"] for each in run.report["changed"]} == cured
 
     def own_workloads(platform):
-        tear_down(platform([web, service, JOB]), pods=2)
+        tear_down(platform([web, service, JOB, old]), 3, {"Job", "ReplicationController"})
 
     def the_job_of_a_nested_instance(platform):
         spec = {"namespace": "${schema.spec.namespace}"}
         tear_down(
-            platform([child("inner", f"{GROUP}/v1", platform([JOB]).kind, spec=spec)]), pods=1
+            platform([child("inner", f"{GROUP}/v1", platform([JOB]).kind, spec=spec)]), 1, {"Job"}
         )
 
-    with kro.controllers("job", "deployment", "replicaset", "endpoints", "endpointslice"):
+    workloads = ("job", "deployment", "replicaset", "replicationcontroller")
+    with kro.controllers(*workloads, "endpoints", "endpointslice"):
         together(platform, own_workloads, the_job_of_a_nested_instance)
 
 

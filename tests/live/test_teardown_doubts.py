@@ -71,7 +71,9 @@ def test_doubts(platform):
         a_stuck_finalizer_on_a_child,
         a_stuck_finalizer_on_the_namespace,
         a_finalizer_that_lets_go_is_waited_out,
+        a_namespace_created_anew_before_the_run,
         a_namespace_created_anew_before_the_delete,
+        an_instance_created_anew,
         a_namespace_created_anew_with_the_same_stamp,
         a_stamp_removed_before_the_delete,
         an_instance_that_arrives_before_the_delete,
@@ -229,6 +231,28 @@ def created_anew(platform, stamped):
     run = shop.teardown(before=once_before("DELETE", f"/namespaces/{name_of(ns)}", replace))
     assert uid(shop.namespaces[-1]) != uid(ns)
     assert_kept(shop, shop.namespaces[-1], run, "REPLACED")
+
+
+def a_namespace_created_anew_before_the_run(platform):
+    shop = platform()
+    _, ns = shop.add()
+    shop.cluster.delete(ns, wait=True)
+    theirs = shop.create_namespace(name_of(ns), stamped=False)
+    assert_kept(shop, theirs, shop.teardown(), "REPLACED")
+
+
+def an_instance_created_anew(platform):
+    shop = platform()
+    instance, ns = shop.add()
+
+    def replace():
+        shop.cluster.delete(instance, wait=True)
+        shop.add(ns=ns)
+
+    run = shop.teardown(before=once_before("DELETE", "/main", replace))
+    assert_kept(shop, ns, run, "INSTANCE_LEFT")
+    assert kept_codes(run)[f"{shop.kind}/main"] == "REPLACED"
+    assert is_alive(shop.cluster, shop.instances[-1])
 
 
 def a_namespace_created_anew_before_the_delete(platform):

@@ -20,6 +20,9 @@ rules:
   - apiGroups: [example.com]
     resources: ["*"]
     verbs: [patch]
+  - apiGroups: [""] # children to keep, besides claims
+    resources: [configmaps]
+    verbs: [patch]
   - apiGroups: ["", apps, batch, networking.k8s.io]
     resources:
       - configmaps

@@ -135,7 +135,7 @@ class Cleanup:
 
     def _judge_rgd(self, rgd: Object) -> Veto | None:
         if stamped := tuple(n for n in self.namespaces() if stamp_of(n) == name_of(rgd)):
-            return Veto("NAMESPACE_LEFT", "a Namespace that it created is left", stamped)
+            return Veto("NAMESPACE_LEFT", "a Namespace of its own is left", stamped)
         return self.wanted().rgd_veto(rgd)
 
 

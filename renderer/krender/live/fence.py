@@ -70,11 +70,10 @@ def fence(
 
 
 def lift_fence(client: Client, instance: Object, child: Object) -> None:
-    """Give the child back: kro adopts an object that is in no ApplySet."""
+    """With no proof of anything: kro adopts the child again if its graph still declares it."""
     if _WAKING in annotations(instance):
         client.patch(instance, {"metadata": {"annotations": _AWAKE}})
-    cleared = {"labels": {keys.APPLYSET_PART_OF: None}, "annotations": {PROOF: None}}
-    client.patch(child, {"metadata": cleared})
+    strip(client, child, owners={uid(instance)})
 
 
 def is_watched(child: Object, instance: Object) -> bool:

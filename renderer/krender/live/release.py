@@ -57,7 +57,7 @@ def release(
 
 
 def cancel(job: Job, target: Target, selectors: Collection[str], *, everywhere: bool) -> None:
-    """Hand fenced children back. One that has left the graph is in no ApplySet, and so stays."""
+    """Hand fenced children back to kro. One that has left the graph is free afterwards."""
     if not (instance := target.read(job.client)):
         message = f"{target.identity} does not exist"
         raise failure("INSTANCE_NOT_FOUND", message, fix="check the name and --namespace")

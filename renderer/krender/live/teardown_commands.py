@@ -71,9 +71,9 @@ def teardown(
     remove_record: tuple[str, ...],
 ) -> None:
     """Delete an instance, then its empty Namespaces, then its unused RGD."""
-    from krender.live.teardown import teardown
+    from krender.live.teardown import Teardown
 
-    teardown(job, _find(job, target, namespace), keep, remove_record)
+    Teardown(job, _find(job, target, namespace)).run(keep, remove_record)
 
 
 @job_command()
