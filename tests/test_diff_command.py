@@ -106,6 +106,14 @@ def test_markdown_shows_a_value_as_text(diff_files):
     ]
 
 
+def test_a_shared_note_is_written_once_and_marked_on_each(diff_files):
+    old = app([claim("a", "a", annotations=ORPHANED), claim("b", "b", annotations=ORPHANED)])
+    lines = diff_files(dump_all(old), dump_all(old[:1]), "--format", "markdown").stdout.splitlines()
+    first = lines.index("- `PersistentVolumeClaim ns/a` (stateful): goes with App ns/shop")
+    assert lines[first + 1].endswith("first with `krender-job release`.")
+    assert lines[first + 3] == "  - As above."
+
+
 def test_what_blocks_nothing_exits_0(diff_files):
     same = diff_files(WITH_CLAIM, WITH_CLAIM)
     assert (same.exit_code, same.stdout) == (0, "No changes.\n")

@@ -45,7 +45,7 @@ def as_markdown(findings: Sequence[Finding]) -> str:
             lines += ["", f"{_escaped(heading)}:", ""] if heading else [""]
             for finding, notes in _with_notes(members):
                 lines.append(f"- {_line(finding, _code, _escaped)}")
-                lines += [f"  - {_escaped(note)}" for note in notes]
+                lines += [f"  - {_with_code(note)}" for note in notes]
     return _joined(lines)
 
 
@@ -90,9 +90,9 @@ def _heading(finding: Finding) -> str:
 
 
 def _with_notes(members: Sequence[Finding]) -> Iterator[tuple[Finding, tuple[str, ...]]]:
-    """Neighbours with the same notes get them once, after the last."""
-    for finding, following in zip(members, [*members[1:], None], strict=True):
-        yield finding, () if following and following.notes == finding.notes else finding.notes
+    for previous, finding in zip([None, *members], members, strict=False):
+        repeats = previous and finding.notes and previous.notes == finding.notes
+        yield finding, ("As above.",) if repeats else finding.notes
 
 
 def _line(finding: Finding, name: Callable[[str], str], prose: Callable[[str], str]) -> str:
@@ -125,6 +125,12 @@ def _joined(lines: Sequence[str]) -> str:
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def _with_code(note: str) -> str:
+    """A note is our own text, in which backticks mark a command."""
+    parts = note.split("`")
+    return "`".join(part if at % 2 else _escaped(part) for at, part in enumerate(parts))
 
 
 def _code(text: str) -> str:
