@@ -1,1 +1,84 @@
-"""Kubernetes platforms written in Python."""
+"""Kubernetes platforms written in Python.
+
+Names load on first use, so that `krender discover` and `krender-job` never import pydantic.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing` would slow every command's start
+if TYPE_CHECKING:
+    from krender import testing
+    from krender.authoring import cel, k8s, simple
+    from krender.authoring.artifacts import artifact
+    from krender.authoring.compositions import (
+        Column,
+        Composition,
+        Condition,
+        Metadata,
+        composition,
+        publish,
+    )
+    from krender.authoring.declarations import manifest, parameter
+    from krender.authoring.graphs import Schema, resource_graph
+    from krender.authoring.handles import Handle
+    from krender.authoring.instances import instance
+    from krender.authoring.models import Field, Model
+    from krender.authoring.plain import yaml_file
+    from krender.authoring.resources import collection, external, resource
+
+__all__ = [
+    "Column",
+    "Composition",
+    "Condition",
+    "Field",
+    "Handle",
+    "Metadata",
+    "Model",
+    "Schema",
+    "artifact",
+    "cel",
+    "collection",
+    "composition",
+    "external",
+    "instance",
+    "k8s",
+    "manifest",
+    "parameter",
+    "publish",
+    "resource",
+    "resource_graph",
+    "simple",
+    "testing",
+    "yaml_file",
+]
+
+_MODULES = {"cel": "authoring.cel", "k8s": "authoring.k8s", "simple": "authoring.simple"}
+_HOMES = {
+    "artifacts": ("artifact",),
+    "compositions": ("Column", "Composition", "Condition", "Metadata", "composition", "publish"),
+    "declarations": ("manifest", "parameter"),
+    "graphs": ("Schema", "resource_graph"),
+    "handles": ("Handle",),
+    "instances": ("instance",),
+    "models": ("Field", "Model"),
+    "plain": ("yaml_file",),
+    "resources": ("collection", "external", "resource"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in __all__:
+            raise AttributeError(f"module 'krender' has no attribute {name!r}", name=name)
+        home = next((home for home, names in _HOMES.items() if name in names), None)
+        if home is None:
+            found = import_module(f"krender.{_MODULES.get(name, name)}")
+        else:
+            found = getattr(import_module(f"krender.authoring.{home}"), name)
+        globals()[name] = found
+        return found
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -56,7 +56,7 @@ def fill(model: Model, values: Mapping[str, Any]) -> None:
 
 
 def fill_checked(model: Model, values: Mapping[str, Any]) -> None:
-    reader = _Reader(cluster=False)
+    reader = Reader(cluster=False)
     checked = reader.fields(type(model), values, type(model).__name__)
     reader.raise_problems()
     fill(model, checked)
@@ -64,7 +64,7 @@ def fill_checked(model: Model, values: Mapping[str, Any]) -> None:
 
 def from_cluster(cls: type[M], data: Mapping[str, Any], path: str = "spec") -> M:
     """The model for a dict in the cluster's spelling, with every problem in it refused."""
-    reader = _Reader(cluster=True)
+    reader = Reader(cluster=True)
     model: M = reader.value(Shape(model_type(cls)), data, path)
     reader.raise_problems()
     return model
@@ -90,7 +90,7 @@ def to_json(value: Any) -> Any:
 
 
 def checked_default(shape: Shape, default: Any) -> Any:
-    reader = _Reader(cluster=False)
+    reader = Reader(cluster=False)
     checked = reader.value(shape, default, "default")
     if reader.problems:
         first = reader.problems[0]
@@ -105,7 +105,7 @@ def _copy_of_default(field: ModelField) -> Any:
     )
 
 
-class _Reader:
+class Reader:
     """Makes Python values out of given ones, in Python's spelling or the cluster's."""
 
     def __init__(self, *, cluster: bool) -> None:
@@ -140,13 +140,13 @@ class _Reader:
 
     def value(self, shape: Shape, value: Any, path: str) -> Any:
         before = len(self.problems)
-        result = self._typed(shape, value, path)
+        result = self.typed(shape, value, path)
         if len(self.problems) == before:
             for wanted in _unmet(shape.options, result):
                 self.add(path, f"the value must {wanted}", "change it, or the field's constraint")
         return result
 
-    def _typed(self, shape: Shape, value: Any, path: str) -> Any:
+    def typed(self, shape: Shape, value: Any, path: str) -> Any:
         match shape.type:
             case Scalar() as scalar:
                 return self._scalar(scalar, value, path)
@@ -174,7 +174,7 @@ class _Reader:
     def _free_form(self, value: Any, path: str) -> Any:
         for python_type, shape in _FREE_FORM.items():
             if isinstance(value, python_type):
-                return self._typed(shape, value, path)
+                return self.typed(shape, value, path)
         if value is not None:
             message = f"a {type(value).__name__} is no JSON value"
             self.add(path, message, "give a str, number, bool, None, list or dict")

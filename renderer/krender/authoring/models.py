@@ -82,8 +82,9 @@ class Model(pydantic.BaseModel, metaclass=_ModelMeta):
 
         def __init__(self, /, **values):
             from krender.authoring.model_values import fill_checked
-            from krender.trace.models import fill_symbolic, holds_symbolic
+            from krender.trace.models import fill_symbolic, holds_symbolic, note_place
 
+            note_place(type(self))
             if holds_symbolic(values):
                 fill_symbolic(self, values)
             else:

@@ -13,7 +13,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PIPELINE = os.path.join(_PACKAGE, "compile", "assembly.py")
 _NOT_THE_USERS = (_PACKAGE, "<", sysconfig.get_path("stdlib") + os.sep)
+_CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
+_SECRET_WORDS = re.compile(r"(?i)secret|passw|token|credential|string_?data|api_?key")
 _QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*(?:\1|$)""")
 
 
@@ -41,11 +44,15 @@ class Diagnostic:
     severity: Literal["error", "warning"] = "error"
     sensitive: bool = False  # the source line may hold a secret
 
+    def at(self, location: Location | None) -> Diagnostic:
+        """Placed there, unless it has a place."""
+        return replace(self, location=self.location or location)
+
     def source_line(self) -> str:
         if self.location is None:
             return ""
         line = linecache.getline(self.location.file, self.location.line).strip()
-        if not self.sensitive:
+        if not self.sensitive and not _SECRET_WORDS.search(line):
             return line
         # A YAML value needs no quotes, so none of such a line is safe to show.
         return _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
@@ -77,9 +84,8 @@ class RenderError(Exception):
 
 
 def is_user_file(file: str) -> bool:
-    installed = "site-packages" in file and not file.startswith(_PACKAGE)
-    if installed:
-        return f"{os.sep}pydantic{os.sep}" not in file
+    if "site-packages" in file and not file.startswith(_PACKAGE):
+        return not _CALLERS.search(file)
     return not file.startswith(_NOT_THE_USERS)
 
 
@@ -87,7 +93,8 @@ def user_location() -> Location | None:
     """The innermost running line that is neither krender's, pydantic's nor Python's own."""
     frame = sys._getframe(1)
     while not is_user_file(frame.f_code.co_filename):
-        if frame.f_back is None:
+        # Whoever started the render did not write the line at fault.
+        if frame.f_back is None or frame.f_code.co_filename == _PIPELINE:
             return None
         frame = frame.f_back
     return Location(frame.f_code.co_filename, frame.f_lineno)
@@ -129,8 +136,12 @@ class Problems:
         try:
             yield
         except RenderError as error:
-            self.add(*(replace(d, location=d.location or location) for d in error.diagnostics))
+            self.add(*(each.at(location) for each in error.diagnostics))
+
+    @property
+    def has_errors(self) -> bool:
+        return any(diagnostic.severity == "error" for diagnostic in self.found)
 
     def raise_errors(self) -> None:
-        if any(diagnostic.severity == "error" for diagnostic in self.found):
+        if self.has_errors:
             raise RenderError(*self.found)

@@ -51,6 +51,9 @@ class Catalog:
             )
             self._custom[api_version, kind] = Kind(api_version, kind, namespaced, struct)
 
+    def add_kind(self, kind: Kind) -> None:
+        self._custom[kind.api_version, kind.kind] = kind
+
     def find(self, api_version: str, kind: str) -> Kind | None:
         if entry := builtin.served().get(f"{api_version} {kind}"):
             struct = cast(Struct, builtin_type(entry["definition"]))

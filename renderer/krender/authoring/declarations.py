@@ -1,0 +1,93 @@
+"""What files declare at module level, noted while they load."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+from krender.core.diagnostics import Location, refuse, user_location
+from krender.core.objects import Object
+from krender.load.hook import loading_file
+from krender.load.options import Settings
+from krender.trace.values import running
+
+if TYPE_CHECKING:
+    from krender.authoring.compositions import Composition
+    from krender.authoring.instances import Instance
+
+
+class Published(NamedTuple):
+    composition: Composition[Any, Any]
+    location: Location | None
+
+
+class Plain(NamedTuple):
+    object: Object
+    location: Location | None
+    wave: int | None = None
+    hand_written: bool = False  # it was YAML already
+
+
+@dataclass
+class Declarations:
+    settings: Settings
+    # Each with the file whose loading declared it. Only those of entry files are rendered.
+    items: list[tuple[str | None, Published | Plain | Instance]] = field(default_factory=list)
+    yaml_read: set[Path] = field(default_factory=set)
+    parameters_read: set[str] = field(default_factory=set)
+
+
+_open: list[Declarations] = []
+
+
+@contextmanager
+def collecting(declarations: Declarations) -> Iterator[None]:
+    _open.append(declarations)
+    try:
+        yield
+    finally:
+        _open.pop()
+
+
+def collector() -> Declarations | None:
+    """None outside a render, as when a test imports a composition file."""
+    return _open[-1] if _open else None
+
+
+def declare(what: str, item: Published | Plain | Instance) -> None:
+    if running.trace is not None:
+        raise refuse(
+            "INSIDE_COMPOSITION",
+            f"{what} is rendered beside the RGDs, so it cannot be declared inside a composition",
+            fix="move it to module level, or use `resource(id, {...})` for a part of the graph",
+        )
+    if (declarations := collector()) is not None:
+        declarations.items.append((loading_file(), item))
+
+
+def checked_wave(wave: Any) -> int | None:
+    if wave is not None and type(wave) is not int:
+        raise refuse("INVALID_WAVE", "a sync wave must be an int", fix="write `wave=5`")
+    return wave
+
+
+def manifest(obj: Mapping[str, Any], /, wave: int | None = None) -> None:
+    """A plain object, rendered beside the RGDs."""
+    from krender.authoring.plain import as_json
+
+    declare("`manifest`", Plain(as_json(obj), user_location(), checked_wave(wave)))
+
+
+@overload
+def parameter(name: str, default: str) -> str: ...
+@overload
+def parameter(name: str, default: None = None) -> str | None: ...
+def parameter(name: str, default: str | None = None) -> str | None:
+    """A value from `-p name=value`, the Application or the kustomize config."""
+    if (declarations := collector()) is None:
+        return default
+    declarations.parameters_read.add(name)
+    return declarations.settings.parameters.get(name, default)

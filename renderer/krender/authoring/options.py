@@ -1,0 +1,185 @@
+"""The options that every resource takes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from krender.authoring.handles import ResourceHandle
+from krender.authoring.templates import Draft, or_default
+from krender.core import keys
+from krender.core.diagnostics import RenderError, refuse, suggest
+from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
+from krender.expr.types import STRING
+from krender.trace import build, calls, mappings, operators, runs, strings
+from krender.trace.fitting import Fitter, as_node
+from krender.trace.graph import SELF, Resource
+from krender.trace.places import choose, when
+from krender.trace.reading import cases, type_name
+from krender.trace.state import decide
+from krender.trace.values import Sym, mismatch
+
+NAMES = ("ready_when", "include_when", "depends_on", "deletion_policy")
+_POLICIES = ("Delete", "Orphaned")
+
+
+def refuse_unknown(given: Mapping[str, Any], known: tuple[str, ...] = ()) -> None:
+    for name in given:
+        if name not in NAMES:
+            fix = suggest(name, (*known, *NAMES))
+            raise refuse("UNKNOWN_ARGUMENT", f"there is no argument `{name}`", fix=fix)
+
+
+def condition(include_when: Any) -> Node:
+    if callable(include_when) and not hasattr(include_when, "_trace"):
+        raise mismatch("`include_when` takes a condition, not a function", "drop the `lambda:`")
+    if isinstance(include_when, str | list | tuple):
+        fix = "write the condition in Python, joined by `and`, or with `cel.expr(..., type=bool)`"
+        raise mismatch(f"`include_when` takes a condition, not a {type_name(include_when)}", fix)
+    return operators.truth(include_when)
+
+
+def _bad_readiness(id_: str, message: str, fix: str) -> RenderError:
+    return refuse("INVALID_READY_WHEN", message, fix=fix, path=f"{id_}.ready_when")
+
+
+def readiness(resource: Resource, ready_when: Any) -> Node | None:
+    if ready_when is None:
+        return None
+    id_ = resource.id
+    if resource.is_namespace:
+        raise _bad_readiness(
+            id_, "kro does not manage a Namespace, and cannot wait for it", "remove it"
+        )
+    if not callable(ready_when) or hasattr(ready_when, "_trace"):
+        raise _bad_readiness(id_, "`ready_when` takes a function", "write `lambda self: ...`")
+    result = calls.apply(ready_when, Sym(Var(SELF, type=resource.kind.type), observed=True))
+    test = operators.truth(result)
+    if test == build.FALSE or isinstance(result, str):
+        raise _bad_readiness(id_, "this does not depend on the object", "return a test on `self`")
+    if others := [name for name in free_names(test) if name != SELF]:
+        what = {"schema": "the spec"}.get(others[0], f"`{others[0]}`")
+        raise _bad_readiness(
+            id_,
+            f"kro lets `ready_when` read only its own object, and this reads "
+            f"{'an item of the loop' if others[0].startswith('%') else what}",
+            "read the value back from the object, as in `self.spec.replicas`",
+        )
+    return None if test == build.TRUE else test
+
+
+def add_dependencies(draft: Draft, depends_on: Any) -> None:
+    """kro orders by references alone, so each dependency is read in an annotation."""
+    given = [depends_on] if isinstance(depends_on, Sym) else depends_on
+    pieces = [cases(_mention, each, none=True) for each in _members(runs.parts_of(given))]
+    if pieces := [each for each in pieces if not isinstance(each, str)]:
+        if draft.is_namespace:
+            message = "a Namespace is applied before the graph, and can wait for nothing in it"
+            raise refuse("INVALID_DEPENDENCY", message, fix="remove `depends_on`", path=draft.id)
+        draft.annotate(keys.DEPENDS_ON, strings.METHODS["join"](",", pieces))
+
+
+def _members(parts: runs.Parts) -> list[Any]:
+    found = []
+    for part in parts:
+        if isinstance(part, runs.When):
+            found.extend(choose(part._test, each, None) for each in _members(part._items))
+        elif isinstance(part, runs.Each):
+            whole = isinstance(part._source, Var) and not part._source.name.startswith("%")
+            found.extend([Sym(part._source)] if whole else runs.leaves([part]))
+        else:
+            found.extend(_members(runs.parts_of(part)) if isinstance(part, list) else [part])
+    return found
+
+
+def _mention(target: Any) -> Any:
+    match target:
+        case None | []:
+            return ""
+        case ResourceHandle(_resource=resource) if resource.is_namespace:
+            return ""  # it is there before any instance
+        case ResourceHandle(_resource=resource) if resource.loops:
+            return choose(resource.condition, _mention(Sym(resource.variable)), "")
+        case ResourceHandle(Var() as node, _exists=exists):
+            name = Sym(Select(Select(node, "metadata"), "name", type=STRING))
+            return name if decide(exists) else choose(exists, name, "")
+        case Sym(Var(name) as node) if not name.startswith("%") and name != "schema":
+            # The same text whatever the size, so that a new item changes no dependant.
+            return Sym(build.mentioning(node, build.literal(name)))
+    raise refuse(
+        "INVALID_DEPENDENCY",
+        f"`depends_on` takes handles, not a {type_name(target)}",
+        fix="pass what the resource's declaration returned, or `collection(id)`",
+    )
+
+
+def _bad_policy(draft: Draft, code: str, message: str, fix: str) -> RenderError:
+    return refuse(code, message, fix=fix, path=f"{draft.id}.deletion_policy")
+
+
+def add_deletion_policy(draft: Draft, policy: Any) -> None:
+    policy = _take_policy(draft, policy)
+    if policy is None:
+        return
+    fitter = Fitter()
+    node = as_node(fitter.required(or_default(policy, "Delete"), STRING, draft.id), STRING)
+    possible = _possible_values(node)
+    if fitter.problems.found or not possible <= set(_POLICIES):
+        message = "a deletion policy is `Delete` or `Orphaned`; kro deletes on any other value"
+        fix = 'write `"Orphaned" if keep else "Delete"`, or give the field that Literal type'
+        raise _bad_policy(draft, "INVALID_DELETION_POLICY", message, fix)
+    if "Orphaned" not in possible or draft.is_namespace:
+        return  # deleting is kro's default, and it never deletes a hoisted Namespace
+    owners = operators.truth(or_default(draft.metadata.get("ownerReferences"), None))
+    if decide(build.every(owners, operators.equal(Sym(node), "Orphaned"))) is not False:
+        message = "the garbage collector deletes an object with its owner, whatever the policy"
+        raise _bad_policy(draft, "ORPHANED_WITH_OWNER", message, "remove `ownerReferences`")
+    _check_honoured(draft)
+    draft.annotate(keys.DELETION_POLICY, Sym(node))
+
+
+def _take_policy(draft: Draft, option: Any) -> Any:
+    """The raw annotation counts as the option."""
+    pairs = draft.pairs("annotations")
+
+    def is_policy(pair: Any) -> bool:
+        return isinstance(pair[0], str) and pair[0] == keys.DELETION_POLICY
+
+    written = runs.map_parts(pairs, lambda pair: [pair] * is_policy(pair))
+    if not written:
+        return option
+    if option is not None:
+        message = "the deletion policy is given twice, as an option and as an annotation"
+        raise _bad_policy(draft, "INVALID_DELETION_POLICY", message, "keep only the option")
+    others = runs.map_parts(pairs, lambda pair: when(build.literal(not is_policy(pair)), [pair]))
+    draft.metadata["annotations"] = mappings.from_pairs(others) or None
+    return mappings.get(mappings.from_pairs(written), keys.DELETION_POLICY)
+
+
+def _possible_values(node: Node) -> set[object]:
+    match node:
+        case Literal(value):
+            return {value}
+        case Ternary(_, then, otherwise):
+            return _possible_values(then) | _possible_values(otherwise)
+    if getattr(node, "function", None) == "orValue":
+        held = getattr(node.target.type.value, "choices", ())  # type: ignore[attr-defined]
+        return {*(held or [None]), *_possible_values(node.args[0])}  # type: ignore[attr-defined]
+    return set(getattr(node.type, "choices", ()) or [None])
+
+
+def _check_honoured(draft: Draft) -> None:
+    settings = draft.run.settings
+    honoured = settings.kro_version >= (0, 10, 0) and "DeletionPolicy" in settings.feature_gates
+    if honoured or settings.mode == "direct":
+        return
+    version = ".".join(map(str, settings.kro_version))
+    raise _bad_policy(
+        draft,
+        "ORPHANED_NOT_HONOURED",
+        f"kro {version} would {'ignore' if settings.kro_version < (0, 9, 4) else 'reject'} "
+        "`Orphaned`, and the object would be deleted all the same",
+        'it needs `kro_version = "0.10.0"` and "DeletionPolicy" in `feature_gates`; until then, '
+        "`krender-job release` frees a child from its graph, and `krender-job teardown --keep ID` "
+        "keeps one when its instance is deleted",
+    )

@@ -1,0 +1,213 @@
+"""A declared manifest as the template that kro will get."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from krender.checks.metadata import check_metadata
+from krender.core.diagnostics import Diagnostic, Problems, refuse, user_location
+from krender.expr.nodes import Node, Select
+from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
+from krender.schemas.catalog import Kind, object_meta
+from krender.schemas.openapi import builtin_type, resource_type
+from krender.trace import build, mappings, operators, runs
+from krender.trace.fitting import Fitted, Fitter, as_node, omitting, seal, type_at
+from krender.trace.graph import nodes_in
+from krender.trace.places import choose
+from krender.trace.reading import cases, narrow, type_name, unguarded
+from krender.trace.session import Session
+from krender.trace.values import ABSENT, Choice, Sym, mismatch, untranslatable
+
+_LABEL_SELECTOR = "io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector"
+# kro's delete would orphan a Job's Pods, and they would keep its Namespace for ever.
+_JOB_FINALIZER = "foregroundDeletion"
+
+
+def kind_of(run: Session, api_version: Any, kind: Any, id_: str) -> Kind:
+    if not isinstance(api_version, str) or not isinstance(kind, str):
+        message = "`apiVersion` and `kind` must be given, as constants"
+        raise refuse("INVALID_KIND", message, fix="declare each kind in its own branch", path=id_)
+    if known := run.catalog.find(api_version, kind):
+        return known
+    if fix := run.catalog.misspelling(api_version, kind):
+        message = f"no cluster serves `{kind}` as `{api_version}`"
+        raise refuse("INVALID_KIND", message, fix=fix, path=id_)
+    message = f"there is no schema for {kind} ({api_version}), so its fields are not checked"
+    fix = "list its CRD under `crds` in krender.toml"
+    run.problems.add(Diagnostic("NO_SCHEMA", message, fix, user_location(), id_, "warning"))
+    anything = resource_type(
+        {"x-kubernetes-preserve-unknown-fields": True}, f"{api_version}.{kind}"
+    )
+    return Kind(api_version, kind, True, anything)
+
+
+def _fields(value: Any, what: str) -> dict[str, Any]:
+    """The levels of a template that kro wants spelt out."""
+    if not isinstance(narrow(value), Choice) and not isinstance(narrow(value), dict):
+        if isinstance(value, Sym):
+            raise untranslatable(f"kro needs {what} field by field", "write it as a dict")
+        raise mismatch(f"{what} must be a dict, not {type_name(value)}", "write it as a dict")
+    if (known := mappings.by_key(mappings.pairs(value))) is None:
+        raise untranslatable(f"kro needs the keys of {what} as constants", "write each by name")
+    return known
+
+
+def or_default(value: Any, default: Any) -> Any:
+    """The value, with the default wherever it is None or not in its dict."""
+    if isinstance(value, Choice):
+        sides = (or_default(side, default) for side in (value._then, value._otherwise))
+        return choose(value._test, *sides)
+    return default if value is None or value is ABSENT else value
+
+
+@dataclass
+class Draft:
+    """A manifest that options may still add to. Its values are traced ones."""
+
+    run: Session
+    id: str
+    kind: Kind
+    body: dict[str, Any]
+    metadata: dict[str, Any]
+
+    @classmethod
+    def of(cls, run: Session, id_: str, manifest: Any) -> Draft:
+        body = _fields(manifest, "a manifest")
+        names = (Fitter().fit(body.pop(key, None), STRING, key) for key in ("apiVersion", "kind"))
+        kind = kind_of(run, *(each.content for each in names), id_)  # type: ignore[call-arg,misc]
+        return cls(
+            run, id_, kind, body, _fields(or_default(body.pop("metadata", None), {}), "metadata")
+        )
+
+    @property
+    def is_namespace(self) -> bool:
+        return (self.kind.api_version, self.kind.kind) == ("v1", "Namespace")
+
+    def pairs(self, key: str) -> runs.Parts:
+        """Of the labels or the annotations."""
+        return mappings.pairs(or_default(self.metadata.get(key), {}))
+
+    def annotate(self, key: str, value: Any) -> None:
+        self.metadata["annotations"] = mappings.from_pairs(
+            [*self.pairs("annotations"), (key, value)]
+        )
+
+    def template(self) -> dict[str, Any]:
+        is_secret = self.kind.kind.endswith("Secret")
+        fitter = Fitter(can_omit=self.run.can_omit or self.is_namespace, sensitive=is_secret)
+        if (self.kind.api_version, self.kind.kind) == ("batch/v1", "Job"):
+            self._add_finalizer()
+        with fitter.problems.collecting():
+            check_metadata(self)
+        name = fitter.required(
+            or_default(self.metadata.pop("name", None), None), STRING, f"{self.id}.metadata.name"
+        )
+        namespace = self._namespace(fitter)
+        rest = _spelt_out(fitter, self.metadata, object_meta(), f"{self.id}.metadata")
+        # Checked above, and no part of what is left to check.
+        members = {k: m for k, m in self.kind.type.members.items() if k not in _SPELT_OUT}
+        body = _spelt_out(fitter, self.body, replace(self.kind.type, load=lambda: members), self.id)
+        if self.kind.kind == "CustomResourceDefinition" and any(nodes_in(body)):
+            message, fix = "kro allows no expression in a CRD but in its metadata", "use constants"
+            fitter.problems.add(
+                Diagnostic("EXPRESSION_IN_CRD", message, fix, user_location(), self.id)
+            )
+        _report(self.run, fitter.problems)
+        head = {"apiVersion": self.kind.api_version, "kind": self.kind.kind}
+        return {**head, "metadata": {"name": name, **namespace, **rest}, **body}
+
+    def _add_finalizer(self) -> None:
+        given = runs.parts_of(or_default(self.metadata.get("finalizers"), []))
+        present = operators.truth(operators.compare("in", _JOB_FINALIZER, given))
+        self.metadata["finalizers"] = [*given, choose(present, None, _JOB_FINALIZER)]
+
+    def _namespace(self, fitter: Fitter) -> dict[str, Any]:
+        given = or_default(self.metadata.pop("namespace", None), None)
+        return _namespace(self.run, fitter, self.kind, given, f"{self.id}.metadata.namespace")
+
+
+_SPELT_OUT = ("apiVersion", "kind", "metadata")
+
+
+def _namespace(run: Session, fitter: Fitter, kind: Kind, given: Any, path: str) -> dict[str, Any]:
+    fitted = fitter.fit(given, STRING, path)
+    if fitted.present != build.FALSE and not kind.namespaced:
+        message, fix = f"a {kind.kind} is in no namespace", "remove the namespace"
+        fitter.problems.add(Diagnostic("INVALID_NAMESPACE", message, fix, user_location(), path))
+    elif fitted.present != build.TRUE and kind.namespaced and not run.namespaced:
+        if fitted.present != build.FALSE:
+            fitter.problems.add(*unguarded(fitted.present, path).diagnostics)
+        elif not kind.type.open:  # with no schema, the kind may be cluster-scoped too
+            message = f"a cluster-scoped instance has no namespace to give its {kind.kind}"
+            fix = "give the resource a namespace"
+            fitter.problems.add(
+                Diagnostic("INVALID_NAMESPACE", message, fix, user_location(), path)
+            )
+    if fitted.present == build.FALSE:
+        return {}
+    own = Select(Select(run.schema, "metadata"), "namespace", type=STRING)
+    either = build.ternary(fitted.present, as_node(fitted.content, STRING), own)
+    return {"namespace": fitted.content if fitted.present == build.TRUE else either}
+
+
+def _spelt_out(fitter: Fitter, given: dict[str, Any], struct: Struct, path: str) -> dict[str, Any]:
+    """A level that cannot become one expression, so no key of it can be dropped without `omit()`."""
+    made = {}
+    for key, fitted in fitter.entries(given, struct, path).items():
+        expected = type_at(struct, key)
+        if fitted.present == build.TRUE or fitter.can_omit:
+            made[key] = omitting(fitted, expected)
+        elif isinstance(expected, ListOf | MapOf):  # to Kubernetes, empty is as good as absent
+            made[key] = _or_empty(fitted, expected)
+        else:
+            message = f"kro cannot leave `{key}` out, and null is not the same"
+            fix = 'give it a fallback, or add "CELOmitFunction" to `feature_gates` if kro has it on'
+            where = user_location()
+            fitter.problems.add(Diagnostic("CANNOT_OMIT", message, fix, where, f"{path}.{key}"))
+    return made
+
+
+def _or_empty(fitted: Fitted, expected: Type) -> Node:
+    empty = as_node([] if isinstance(expected, ListOf) else {}, expected)
+    return seal(build.ternary(fitted.present, as_node(fitted.content, expected), empty), expected)
+
+
+def _report(run: Session, problems: Problems) -> None:
+    """The run goes on, to find the other resources' problems too."""
+    run.problems.add(*problems.found)
+
+
+def reference(
+    run: Session, id_: str, kind: Kind, name: Any, namespace: Any, selector: Any
+) -> dict[str, Any]:
+    """An `externalRef`."""
+    fitter, path = Fitter(), f"{id_}.metadata"
+    if selector is None:
+        metadata = {"name": fitter.required(name, STRING, f"{path}.name")}
+        metadata |= _namespace(run, fitter, kind, namespace, f"{path}.namespace")
+    else:
+        metadata = {"selector": _selector(run, fitter, selector, f"{path}.selector")}
+        if namespace is not None:
+            metadata["namespace"] = fitter.required(namespace, STRING, f"{path}.namespace")
+    _report(run, fitter.problems)
+    return {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
+
+
+def label_selector(given: Any) -> Any:
+    """A dict of labels is short for `matchLabels`."""
+    spelt = isinstance(given, dict) and ("matchLabels" in given or "matchExpressions" in given)
+    return given if spelt else {"matchLabels": given}
+
+
+def _selector(run: Session, fitter: Fitter, given: Any, path: str) -> Any:
+    made = fitter.required(cases(label_selector, given), builtin_type(_LABEL_SELECTOR), path)
+    whole = isinstance(made, Node) or any(isinstance(each, Node) for each in made.values())
+    if whole and run.settings.kro_version < (0, 9, 4):
+        raise refuse(
+            "KRO_TOO_OLD",
+            "before kro 0.9.4, a selector's keys must be constants",
+            fix='write the labels one by one, or set `kro_version = "0.9.4"`',
+            path=path,
+        )
+    return made

@@ -1,0 +1,39 @@
+"""Runs each rendered instance as kro would, to find now what would fail or hang there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from krender.core import keys
+from krender.core.diagnostics import Diagnostic
+from krender.core.objects import Identity, annotations, identity
+from krender.emit.output import Output
+from krender.rgd.expansion import Expansion
+
+
+class InstanceChecks:
+    def __init__(self, others: list[Output]) -> None:
+        self.owners: dict[Identity, Output] = {identity(each.object): each for each in others}
+
+    def problems(self, instance: Output, expansion: Expansion) -> Iterator[Diagnostic]:
+        for problem in expansion.problems:
+            if problem.verdict != "waits":
+                yield problem.diagnostic(expansion.instance).at(instance.location)
+        placed = "namespace" in instance.object["metadata"]
+        for child in (each for each in expansion.children if each.included is True):
+            notes = annotations(child.object)
+            policy = notes.get(keys.DELETION_POLICY) if isinstance(notes, dict) else None
+            if isinstance(policy, str) and policy not in ("Delete", "Orphaned"):
+                message = f"the deletion policy of `{child.id}` is neither `Delete` nor `Orphaned`"
+                yield Diagnostic(
+                    "INVALID_DELETION_POLICY", message, "correct it", instance.location
+                )
+            name = child.identity
+            if name is None or (name.namespace == "default" and not placed):
+                continue
+            if (owner := self.owners.setdefault(name, instance)) is not instance:
+                message = (
+                    f"{name} would be managed by this instance and by {identity(owner.object)}"
+                )
+                fix = "give each its own name or namespace, or read it with `external(...)`"
+                yield Diagnostic("DUPLICATE_OBJECT", message, fix, instance.location, child.id)

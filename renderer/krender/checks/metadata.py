@@ -1,0 +1,38 @@
+"""Labels and annotations that kro, or the job, keeps for itself."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from krender.core import keys
+from krender.core.diagnostics import RenderError, refuse
+from krender.trace import runs
+
+if TYPE_CHECKING:
+    from krender.authoring.templates import Draft
+
+
+def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) -> str | None:
+    """Why a template cannot have this key among its `labels` or `annotations`."""
+    if key == keys.CREATED_BY_RGD:
+        return "only the job that creates a Namespace may stamp it, since it may then be deleted"
+    if key == keys.ALLOW_BREAKING_CHANGES:
+        return "it turns off kro's guard; `--migrate-v032` and `--allow-breaking` add it for once"
+    if field == "labels" and (key.startswith(keys.KRO_PREFIX) or key == keys.APPLYSET_PART_OF):
+        return "kro sets these labels itself"
+    own = key.startswith((keys.KRO_PREFIX, "internal.kro.run/")) and key != keys.DELETION_POLICY
+    return "kro refuses its own prefix from 0.9.4" if own and kro_version >= (0, 9, 4) else None
+
+
+def check_metadata(draft: Draft) -> None:
+    found = []
+    for field in ("labels", "annotations"):
+        for key, _ in runs.leaves(draft.pairs(field)):
+            version = draft.run.settings.kro_version
+            if isinstance(key, str) and (why := reserved_because(field, key, version)):
+                message, path = f"`{key}` is reserved: {why}", f"{draft.id}.metadata.{field}"
+                found.extend(
+                    refuse("RESERVED_KEY", message, fix="remove it", path=path).diagnostics
+                )
+    if found:
+        raise RenderError(*found)

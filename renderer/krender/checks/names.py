@@ -1,0 +1,59 @@
+"""Names that kro or the API server would refuse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.core.objects import split_api_version
+
+if TYPE_CHECKING:
+    from krender.authoring.compositions import Definition
+
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
+_VERSION = re.compile(r"v[0-9]+(alpha[0-9]+|beta[0-9]+)?")
+_KIND = re.compile(r"[A-Z][a-zA-Z0-9]{0,58}")  # its list kind must fit in 63
+_LABEL_VALUE = re.compile(r"([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?")
+
+
+def name_problems(
+    what: str, name: object, location: Location | None, *, dots: bool = True
+) -> Iterator[Diagnostic]:
+    """For a name that is a DNS label, or that kro puts in a label's value."""
+    if isinstance(name, str) and len(name) <= 63 and _SUBDOMAIN.fullmatch(name):
+        if dots or "." not in name:
+            return
+    others = "`-` and `.`" if dots else "`-`"
+    fix = (
+        f"use up to 63 lower-case letters, digits and {others}, with a letter or digit at each end"
+    )
+    yield Diagnostic("INVALID_NAME", f"{name!r} cannot be {what}", fix, location)
+
+
+def is_label_value(value: object) -> bool:
+    return isinstance(value, str) and _LABEL_VALUE.fullmatch(value) is not None
+
+
+def check_definition(definition: Definition) -> None:
+    where, (group, version) = definition.location, split_api_version(definition.api_version)
+    found = list(name_problems("an API group", group, where))
+
+    def problem(message: str, fix: str) -> None:
+        found.append(Diagnostic("INVALID_NAME", message, fix, where))
+
+    if not found and ("." not in group or f".{group}".endswith((".k8s.io", ".kubernetes.io"))):
+        problem(
+            f"a CRD cannot be in the group `{group}`", "use a domain of yours: `example.com/v1`"
+        )
+    if not _VERSION.fullmatch(version):
+        problem(f"`{version}` is no version that kro takes", "write `v1`, `v1alpha1` or `v2beta3`")
+    if not _KIND.fullmatch(definition.kind):
+        fix = "use up to 59 letters and digits, with a capital first"
+        problem(f"`{definition.kind}` cannot be a kind", fix)
+    else:
+        found.extend(name_problems("an RGD's name", definition.name, where))
+    if found:
+        raise RenderError(*found)

@@ -1,0 +1,104 @@
+"""Rules on the final objects, wherever they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from krender.core import keys
+from krender.core.diagnostics import Diagnostic, Problems
+from krender.core.objects import Identity, annotations, dig, identity, is_namespace, is_rgd
+from krender.core.objects import labels, served_kind
+from krender.emit.output import Output
+from krender.schemas.catalog import Catalog
+
+
+def distinct(outputs: Sequence[Output], problems: Problems) -> list[Output]:
+    """Argo CD would keep the last of two. A Namespace or an RGD may be asked for twice, alike."""
+    first: dict[Identity | tuple[str, str], Output] = {}
+    kept = []
+    for output in outputs:
+        obj, name = output.object, identity(output.object)
+        names = [name, served_kind(obj)] if is_rgd(obj) else [name] if name.name else []
+        earlier = next((first[each] for each in names if each in first), None)
+        if earlier is None:
+            first |= dict.fromkeys(names, output)
+            kept.append(output)
+        elif not (is_namespace(obj) or is_rgd(obj)) or _content(earlier) != _content(output):
+            problems.add(_duplicate(earlier, output))
+    return kept
+
+
+def _content(output: Output) -> object:
+    metadata = {key: value for key, value in output.object["metadata"].items() if value}
+    return {**output.object, "metadata": metadata}, output.wave
+
+
+def _duplicate(earlier: Output, output: Output) -> Diagnostic:
+    name, where = identity(output.object), output.location
+    if is_namespace(output.object):
+        message = f"{name} is declared with other metadata at {earlier.location}"
+        fix = "declare it alike for every instance, or in one place only"
+        return Diagnostic("NAMESPACE_CONFLICT", message, fix, where)
+    what = name if name == identity(earlier.object) else f"the kind {served_kind(output.object)[1]}"
+    message = f"{what} is already declared at {earlier.location}"
+    return Diagnostic("DUPLICATE_OBJECT", message, "rename or remove one of them", where)
+
+
+def written_by_hand(output: Output) -> Iterator[Diagnostic]:
+    """What must not come from the author of any object."""
+    obj, where = output.object, output.location
+    written = {*annotations(obj), *labels(obj)}
+    if keys.CREATED_BY_RGD in written:
+        message = (
+            f"only the job may set {keys.CREATED_BY_RGD}, since it then may delete the Namespace"
+        )
+        yield Diagnostic("RESERVED_KEY", message, "remove it", where, str(identity(obj)))
+    if keys.ALLOW_BREAKING_CHANGES in written:
+        message = (
+            f"{keys.ALLOW_BREAKING_CHANGES} in git turns off kro's guard for every later change"
+        )
+        fix = "remove it, and render once with `--migrate-v032` or `--allow-breaking KIND`"
+        yield Diagnostic("RESERVED_KEY", message, fix, where, str(identity(obj)))
+    resources = dig(obj, "spec", "resources") if is_rgd(obj) else None
+    for each in resources if isinstance(resources, list) else ():
+        if (dig(each, "template", "apiVersion"), dig(each, "template", "kind")) == (
+            "v1",
+            "Namespace",
+        ):
+            yield Diagnostic(
+                "NAMESPACE_IN_RGD",
+                f"kro deletes the Namespace `{dig(each, 'id')}`, and all in it, with its instance",
+                "write this RGD as a composition, and move the Namespace out with `krender-job adopt`",
+                where,
+                str(identity(obj)),
+                "warning",
+            )
+
+
+def shape_problems(output: Output) -> Iterator[Diagnostic]:
+    obj = output.object
+    named = dig(obj, "metadata", "name") or dig(obj, "metadata", "generateName")
+    if not all(isinstance(v, str) and v for v in (dig(obj, "apiVersion"), dig(obj, "kind"), named)):
+        message = "an object needs `apiVersion`, `kind` and `metadata.name`, as strings"
+        yield Diagnostic("MISSING_FIELD", message, "add what is missing", output.location)
+    for field in ("labels", "annotations"):
+        if not isinstance(dig(obj, "metadata", field) or {}, dict):
+            yield Diagnostic(
+                "TYPE_MISMATCH", f"`{field}` must be a dict", "write one", output.location
+            )
+
+
+def check_fields(output: Output, catalog: Catalog, problems: Problems) -> None:
+    """A `manifest`, against its kind's schema where there is one."""
+    from krender.trace.fitting import Fitter
+    from krender.trace.state import Trace
+
+    obj = output.object
+    if fix := catalog.misspelling(obj["apiVersion"], obj["kind"]):
+        message = f"no cluster serves `{obj['kind']}` as `{obj['apiVersion']}`"
+        problems.add(Diagnostic("INVALID_KIND", message, fix, output.location))
+    elif kind := catalog.find(obj["apiVersion"], obj["kind"]):
+        fitter = Fitter(sensitive=kind.kind.endswith("Secret"))
+        with Trace(problems).running():
+            fitter.fit(obj, kind.type, kind.kind)
+        problems.add(*(each.at(output.location) for each in fitter.problems.found))

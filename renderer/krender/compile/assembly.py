@@ -1,0 +1,198 @@
+"""Gathers what the files declare, and makes one output of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from krender.authoring.compositions import Composition
+from krender.authoring.declarations import Plain, Published
+from krender.authoring.instances import Instance
+from krender.checks import objects as rules
+from krender.checks.instances import InstanceChecks
+from krender.checks.warnings import weighed
+from krender.compile.compositions import Compiled, compile_composition
+from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.objects import Object, group_kind, is_crd, is_rgd, served_kind
+from krender.emit import direct, instances
+from krender.emit.order import arranged
+from krender.emit.output import Output
+from krender.emit.overlay import with_overlay
+from krender.emit.rgd import rgd_of
+from krender.load.options import Rendered, Settings
+from krender.rgd.expand import expand_instance
+from krender.rgd.expansion import Expansion
+from krender.rgd.graph import Graph
+from krender.rgd.kinds import catalog_of
+from krender.rgd.reader import read_graph
+
+_Kind = tuple[str, str]
+
+
+class Assembly:
+    def __init__(
+        self, settings: Settings, problems: Problems, *, publish_all: bool = False
+    ) -> None:
+        self.settings, self.problems, self.publish_all = settings, problems, publish_all
+        self.catalog = catalog_of([], settings.crds)
+        self.compiled: dict[Composition[Any, Any], Compiled | None] = {}
+        self.by_kind: dict[_Kind, Compiled] = {}
+        self.graphs: dict[_Kind, Graph] = {}
+        self.outputs: list[Output] = []
+        self.needed: dict[_Kind, Location | None] = {}  # kinds that have instances here
+
+    def learn_kinds(self, items: Iterable[Published | Plain | Instance]) -> None:
+        for item in items:
+            if isinstance(item, Plain):
+                if not any(rules.shape_problems(Output(item.object, None))) and is_crd(item.object):
+                    self.catalog.add_crd(item.object)
+                continue
+            with self.problems.collecting(item.composition.definition.location):
+                self.catalog.add_kind(item.composition.kind)
+
+    def add(self, items: Sequence[Published | Plain | Instance]) -> None:
+        self.learn_kinds(items)
+        for item in items:
+            with self.problems.collecting(item.location):
+                if isinstance(item, Plain):
+                    self.add_plain(item)
+                elif (compiled := self.compile(item.composition)) is None:
+                    continue
+                elif isinstance(item, Instance):
+                    self.outputs.append(instances.declared(item, compiled))
+                else:
+                    self.publish(compiled)
+
+    def add_plain(self, item: Plain) -> None:
+        output = Output(item.object, item.location, item.wave)
+        if malformed := list(rules.shape_problems(output)):
+            raise RenderError(*malformed)
+        if not item.hand_written:
+            rules.check_fields(output, self.catalog, self.problems)
+        self.outputs.append(output)
+
+    def publish(self, compiled: Compiled) -> None:
+        definition = compiled.composition.definition
+        self.outputs.append(Output(rgd_of(compiled), definition.location, definition.wave, True))
+
+    def compile(self, comp: Composition[Any, Any]) -> Compiled | None:
+        if comp in self.compiled:
+            return self.compiled[comp]
+        compiled = compile_composition(comp, self.settings, self.catalog, self.problems)
+        self.compiled[comp] = compiled
+        if compiled is not None:
+            self.by_kind[comp.definition.group, comp.definition.kind] = compiled
+            if self.publish_all:
+                self.publish(compiled)
+            for inner in compiled.nested:
+                self.compile(inner)
+                self.needed[inner.definition.group, inner.definition.kind] = (
+                    comp.definition.location
+                )
+        return compiled
+
+    def expand(self, obj: Object) -> tuple[Expansion, dict[str, Location | None]] | None:
+        if (kind := group_kind(obj)) not in self.graphs:
+            return None
+        version = self.settings.kro_version
+        return expand_instance(self.graphs[kind], obj, kro_version=version), self.by_kind[
+            kind
+        ].locations
+
+    def finish(self) -> Rendered:
+        for output in self.outputs:
+            self.problems.add(*rules.written_by_hand(output))
+        self.read_graphs()
+        outputs = rules.distinct(self.with_namespaces(), self.problems)
+        self.check_instances(outputs)
+        self.stop_on_errors()
+        if self.settings.mode == "direct":
+            outputs = rules.distinct(self.without_kro(outputs), self.problems)
+        else:
+            self.warn_of_gaps(outputs)
+        if not outputs and not self.problems.has_errors:
+            message = "there is nothing to render, and Argo CD would prune everything"
+            fix = "declare a composition, an instance or a manifest in a file that imports krender"
+            self.problems.add(Diagnostic("NOTHING_RENDERED", message, fix))
+        outputs = arranged(outputs, self.settings.lifecycle, self.problems)
+        warnings = self.stop_on_errors()
+        backed = [c.composition.definition.name for c in self.by_kind.values() if c.artifacts]
+        outputs, notes = with_overlay(outputs, self.settings, backed)
+        objects = [each.object for each in outputs]
+        if self.settings.lifecycle == "managed":
+            from krender.emit.managed import managed_objects
+
+            objects = [*managed_objects(objects, self.settings), *objects]
+        return Rendered(tuple(objects), warnings, notes)
+
+    def stop_on_errors(self) -> tuple[Diagnostic, ...]:
+        found = Problems()
+        found.add(*weighed(self.problems.found, self.settings))
+        found.raise_errors()
+        return tuple(found.found)
+
+    def read_graphs(self) -> None:
+        """Each RGD is read back from its text, by kro's rules."""
+        for kind, compiled in self.by_kind.items():
+            try:
+                version = self.settings.kro_version
+                self.graphs[kind] = read_graph(rgd_of(compiled), self.catalog, kro_version=version)
+            except RenderError as error:
+                for each in error.diagnostics:
+                    own = compiled.locations.get((each.path or "").partition(".")[0])
+                    self.problems.add(each.at(own or compiled.composition.definition.location))
+
+    def with_namespaces(self) -> list[Output]:
+        made = []
+        for output in self.outputs:
+            with self.problems.collecting(output.location):
+                if compiled := self.by_kind.get(group_kind(output.object)):
+                    self.needed[group_kind(output.object)] = output.location
+                    output, namespaces = instances.with_namespaces(output, compiled)
+                    made.extend(namespaces)
+                made.append(output)
+        return made
+
+    def check_instances(self, outputs: Sequence[Output]) -> None:
+        checks = InstanceChecks(list(outputs))
+
+        def check(instance: Output, obj: Object) -> None:
+            if found := self.expand(obj):
+                self.problems.add(*checks.problems(instance, found[0]))
+                for child in (each for each in found[0].children if each.included is True):
+                    check(instance, child.object)
+
+        for output in outputs:
+            check(output, output.object)
+
+    def without_kro(self, outputs: Sequence[Output]) -> list[Output]:
+        made = []
+        for output in outputs:
+            with self.problems.collecting(output.location):
+                if not output.generated:
+                    made.append(output)
+                elif not is_rgd(output.object):
+                    made.extend(direct.children_of(output, self.expand))
+        return made
+
+    def warn_of_gaps(self, outputs: Sequence[Output]) -> None:
+        served = {served_kind(each.object) for each in outputs if is_rgd(each.object)}
+        for kind, compiled in self.by_kind.items():
+            name, where = kind[1], compiled.composition.definition.location
+            if kind not in served and kind in self.needed:
+                message = (
+                    f"the RGD of {name} is not in this render, so something else must apply it"
+                )
+                fix = (
+                    "call `publish(...)` on the composition, unless another Application renders it"
+                )
+                self.warn("RGD_NOT_RENDERED", message, fix, self.needed[kind])
+            elif kind in served and compiled.namespaces and kind not in self.needed:
+                message = (
+                    f"{name} has no instance here, and only rendered ones get their Namespaces"
+                )
+                fix = "declare its instances with `instance(...)`, or create their Namespaces first"
+                self.warn("NAMESPACES_NOT_RENDERED", message, fix, where)
+
+    def warn(self, code: str, message: str, fix: str, location: Location | None) -> None:
+        self.problems.add(Diagnostic(code, message, fix, location, severity="warning"))

@@ -1,0 +1,102 @@
+"""A composition, traced and compiled: all that its RGD and its instances are made from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from krender.authoring.artifacts import Output
+from krender.authoring.compositions import Composition
+from krender.compile.columns import printer_column
+from krender.compile.namespaces import check_known_offline
+from krender.compile.resources import Graph, GraphResource
+from krender.compile.simpleschema import simple_schema
+from krender.compile.status import Status
+from krender.core import keys
+from krender.core.diagnostics import Location, Problems, refuse
+from krender.load.failures import as_refusal
+from krender.load.options import Settings
+from krender.schemas.catalog import Catalog
+from krender.trace import build
+from krender.trace.graph import Resource
+from krender.trace.running import new_session, run_function
+from krender.trace.session import Session
+
+
+@dataclass(frozen=True)
+class Compiled:
+    composition: Composition[Any, Any]
+    schema: dict[str, Any]  # the RGD's `spec.schema`, but for its names; the status holds nodes
+    status_types: dict[str, Any]
+    resources: tuple[GraphResource, ...]
+    namespaces: tuple[Resource, ...]
+    artifacts: tuple[Output, ...]
+    nested: tuple[Composition[Any, Any], ...]
+    locations: dict[str, Location | None]  # by id
+
+    @property
+    def has_bindings(self) -> bool:
+        return keys.ARTIFACT_BINDINGS_FIELD in self.schema["spec"]
+
+
+def compile_composition(
+    comp: Composition[Any, Any], settings: Settings, catalog: Catalog, problems: Problems
+) -> Compiled | None:
+    """None if it is refused. Errors and warnings go to `problems`."""
+    own, compiled = Problems(), None
+    with own.collecting(comp.definition.location):
+        run = new_session(comp, settings, catalog)
+        run.problems = own
+        with run.running():
+            compiled = _compile(comp, run)
+    problems.add(*(each.at(comp.definition.location) for each in own.found))
+    return None if own.has_errors else compiled
+
+
+def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
+    schema: dict[str, Any] = {"spec": {}}
+    with run.problems.collecting():
+        schema["spec"], schema["types"] = simple_schema(comp.spec)
+    with as_refusal():
+        returned = run_function(comp, run)
+    for check in run.deferred:
+        check()
+    if run.problems.has_errors:
+        return None
+    _declare_bindings(comp, run, schema["spec"])
+    graph, resources = Graph(run), []
+    for each in run.effects:
+        with run.problems.collecting(each.location):
+            if each.is_namespace:
+                check_known_offline(each)
+            elif each.condition != build.FALSE:
+                resources.append(graph.compile(each))
+    status = Status(graph)
+    if comp.status is not None and run.settings.mode == "kro":
+        location = run.made_at.get(comp.status) or comp.definition.location
+        with run.problems.collecting(location):
+            schema["status"] = status.compile(comp.status, returned, location)
+    elif comp.status is None and returned is not None:
+        message = "the composition returns a status, and its annotation says None"
+        raise refuse("INVALID_COMPOSITION", message, fix="annotate it with the status's Model")
+    columns = [printer_column(each, comp.kind.type) for each in comp.definition.columns]
+    return Compiled(
+        comp,
+        {**schema, "additionalPrinterColumns": columns},
+        status.types,
+        tuple(resources),
+        tuple(each for each in run.effects if each.is_namespace),
+        tuple(run.artifacts),
+        tuple(dict.fromkeys(run.nested)),
+        {each.id: each.location for each in run.effects},
+    )
+
+
+def _declare_bindings(comp: Composition[Any, Any], run: Session, spec: dict[str, Any]) -> None:
+    """As a map, so that a further artifact changes no schema."""
+    wanted = comp.definition.artifact_bindings
+    if run.artifacts and wanted is False:
+        message = "the composition uses an artifact, and `artifact_bindings` is False"
+        raise refuse("INVALID_ARTIFACT", message, fix="remove `artifact_bindings=False`")
+    if run.artifacts or wanted:
+        spec[keys.ARTIFACT_BINDINGS_FIELD] = "map[string]map[string]string"

@@ -1,0 +1,61 @@
+"""An exception in the user's code, as a diagnostic at their own line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import walk_tb
+
+from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
+
+# Python writes these messages itself, and puts names in them, not values.
+_NAMES_ONLY = (NameError, AttributeError, ImportError, TypeError, ZeroDivisionError, IndexError)
+_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
+
+
+def failure(error: BaseException) -> RenderError:
+    frames = [(frame, line) for frame, line in walk_tb(error.__traceback__)]
+    own = [pair for pair in frames if is_user_file(pair[0].f_code.co_filename)]
+    own = [pair for pair in own if "site-packages" not in pair[0].f_code.co_filename] or own
+    location = Location(own[-1][0].f_code.co_filename, own[-1][1]) if own else None
+    if isinstance(error, SyntaxError) and error.filename:
+        location = Location(error.filename, error.lineno or 0)
+        return RenderError(Diagnostic("PYTHON_SYNTAX", error.msg, "correct the syntax", location))
+    if isinstance(error, SystemExit):
+        message = "the file calls `sys.exit`, so what it declares may be incomplete"
+        fix = 'remove the call, or put it under `if __name__ == "__main__":`'
+        return RenderError(Diagnostic("PYTHON_EXIT", message, fix, location))
+    is_raise = Diagnostic("", "", "", location).source_line().startswith(("raise", "assert"))
+    text = (
+        str(error) if is_raise or isinstance(error, _NAMES_ONLY) else _QUOTED.sub("...", str(error))
+    )
+    message = f"{type(error).__name__}: {text}".removesuffix(": ")
+    return RenderError(Diagnostic("PYTHON_ERROR", message, _fix(error, own), location))
+
+
+def _fix(error: BaseException, frames: list) -> str:  # type: ignore[type-arg]
+    known: list[str] = []
+    if isinstance(error, NameError) and frames:
+        known = [*frames[-1][0].f_locals, *frames[-1][0].f_globals]
+    elif isinstance(error, AttributeError) and error.name:
+        known = dir(error.obj)
+    elif isinstance(error, ModuleNotFoundError):
+        return "check the name; a local module must be in this folder or the project's root"
+    near = suggest(getattr(error, "name", None) or "", (n for n in known if n[0] not in "_@"))
+    return near if near.startswith("did you mean") else "correct the code at this line"
+
+
+@contextmanager
+def as_refusal() -> Iterator[None]:
+    """Round the user's code."""
+    try:
+        yield
+    except (RenderError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        if not isinstance(error, SyntaxError) and not any(
+            is_user_file(frame.f_code.co_filename) for frame, _ in walk_tb(error.__traceback__)
+        ):
+            raise  # krender's own fault
+        raise failure(error) from error

@@ -1,0 +1,115 @@
+"""The import hook: modules that a composition may run are rewritten as they load."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from krender.load.imports import imports_krender
+
+REWRITTEN: set[str] = set()  # file names, as their code objects have them
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+_loading: list[str] = []
+
+Prepare = Callable[[ast.Module, bytes, str], None]
+
+
+def loading_file() -> str | None:
+    """The file whose top level is running."""
+    return _loading[-1] if _loading else None
+
+
+def compile_rewritten(source: str | bytes, file: str, prepare: Prepare | None = None) -> CodeType:
+    from krender.trace import rewrite, rewrite_expressions, runtime
+
+    tree = ast.parse(source, file)
+    compile(tree, file, "exec", dont_inherit=True)  # so that a syntax error is the original's
+    if prepare is not None:
+        prepare(tree, os.fsencode(source), file)
+    setattr(builtins, rewrite_expressions.RUNTIME, runtime)
+    REWRITTEN.add(file)
+    return compile(rewrite.rewrite(tree), file, "exec", dont_inherit=True)
+
+
+class Loader(SourceFileLoader):
+    """Keeps no bytecode, which would outlive an upgrade and litter the user's tree."""
+
+    prepare: Prepare | None = None
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile_rewritten(self.get_data(self.path), self.path, self.prepare)
+
+    def exec_module(self, module: ModuleType) -> None:
+        _loading.append(os.path.realpath(self.path))
+        try:
+            super().exec_module(module)
+        finally:
+            _loading.pop()
+
+
+class Finder(MetaPathFinder):
+    def __init__(self, roots: Sequence[Path]) -> None:
+        self.roots = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
+
+    def owns(self, file: str) -> bool:
+        """Whether it is one of the project's own files."""
+        real = os.path.realpath(file)
+        below = (real.removeprefix(root) for root in self.roots if real.startswith(root))
+        return not real.startswith(_PACKAGE) and any("-packages/" not in each for each in below)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        top = name.partition(".")[0]
+        if top in sys.stdlib_module_names or top in ("krender", "pydantic", "pydantic_core"):
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or not isinstance(spec.loader, SourceFileLoader):
+            return None
+        file = spec.loader.path
+        if not self.owns(file) and not _mentions_krender(file):
+            return None
+        spec.loader = self.loader(name, file, path)
+        return spec if spec.loader else None
+
+    def loader(self, name: str, file: str, path: Sequence[str] | None) -> Any:
+        loader = Loader(name, file)
+        pytest = next(
+            (f for f in sys.meta_path if type(f).__name__ == "AssertionRewritingHook"), None
+        )
+        if pytest is not None and pytest.find_spec(name, path) is not None:
+            from _pytest.assertion.rewrite import rewrite_asserts
+
+            if b"krender" not in loader.get_data(file):
+                return None
+            config = pytest.config  # type: ignore[attr-defined]
+            loader.prepare = lambda tree, source, at: rewrite_asserts(tree, source, at, config)
+        return loader
+
+
+def _mentions_krender(file: str) -> bool:
+    source = Path(file).read_bytes()
+    return b"krender" in source and imports_krender(source.decode(errors="replace"))
+
+
+def install(roots: Sequence[Path]) -> None:
+    """Rewrite the modules under these folders, and installed ones that import krender."""
+    sys.meta_path.insert(0, Finder(roots))
+
+
+@contextmanager
+def installed(finder: Finder) -> Iterator[None]:
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)

@@ -1,0 +1,148 @@
+"""Runs a folder's entry files, each once, with the project importable."""
+
+from __future__ import annotations
+
+import ast
+import hashlib
+import importlib
+import importlib.util
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.abc import Loader as AbstractLoader
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.core.text import read_bytes
+from krender.load import hook
+from krender.load.failures import as_refusal
+
+
+class Project(hook.Finder):
+    def __init__(self, root: Path, folder: Path) -> None:
+        super().__init__([root])
+        self.root = root
+        self.folders = list(dict.fromkeys([folder, root]))
+        self.modules: dict[str, ModuleType] = {}  # by real path, whatever name imported them
+
+    def loader(self, name: str, file: str, path: Sequence[str] | None) -> Any:
+        known = self.modules.get(os.path.realpath(file))
+        return _Alias(known) if known else _ProjectLoader(name, file, self)
+
+    def owns(self, file: str) -> bool:
+        """A link out of the root counts, so that loading it is refused."""
+        return super().owns(file) or Path(file).parent in self.folders
+
+    def run(self, entry: Path) -> None:
+        """Under a private name, so that the file may be called `operator.py`."""
+        if os.path.realpath(entry) in self.modules:
+            return
+        digest = hashlib.sha256(os.fsencode(os.path.relpath(entry, self.root))).hexdigest()
+        name = f"_krender_{entry.stem}_{digest[:8]}".replace(".", "_")
+        spec = importlib.util.spec_from_file_location(
+            name, entry, loader=_ProjectLoader(name, str(entry), self)
+        )
+        assert spec is not None and spec.loader is not None
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        with as_refusal():
+            spec.loader.exec_module(module)
+
+
+class _Alias(AbstractLoader):
+    """A file that has run already, under another name."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.module = module
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = self.module
+
+
+class _ProjectLoader(hook.Loader):
+    def __init__(self, name: str, file: str, project: Project) -> None:
+        super().__init__(name, file)
+        self.project = project
+
+    def get_code(self, fullname: str) -> CodeType:
+        if not self.project.owns(self.path):
+            return super().get_code(fullname)
+        source = read_bytes(Path(self.path), self.project.root)
+        return hook.compile_rewritten(source, self.path, self.refuse_standard_names)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self.project.modules[real := os.path.realpath(self.path)] = module
+        try:
+            super().exec_module(module)
+        except BaseException:
+            del self.project.modules[real]  # so that the next import meets the same error
+            raise
+
+    def refuse_standard_names(self, tree: ast.Module, _: bytes, file: str) -> None:
+        for node in ast.walk(tree):
+            for name in _imported(node):
+                top = name.partition(".")[0]
+                if top in sys.stdlib_module_names and self.is_local(name):
+                    message = (
+                        f"the project has a module `{top}`, and so has the standard library, "
+                        "whose module this import would get"
+                    )
+                    where = Location(file, getattr(node, "lineno", 0))
+                    fix = "rename the project's module"
+                    raise RenderError(Diagnostic("MODULE_NAME_TAKEN", message, fix, where))
+
+    def is_local(self, name: str) -> bool:
+        parts = name.split(".")
+        candidates = [
+            file
+            for folder in self.project.folders
+            for count in {1, len(parts)}
+            for base in [folder.joinpath(*parts[:count])]
+            for file in (base.with_suffix(".py"), base / "__init__.py")
+        ]
+        return any(file.is_file() and not file.samefile(self.path) for file in candidates)
+
+
+def _imported(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        return [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
+    return [each.name for each in node.names] if isinstance(node, ast.Import) else []
+
+
+@contextmanager
+def importable(root: Path, folder: Path) -> Iterator[Project]:
+    """Afterwards its modules are forgotten, since another folder may use the same names."""
+    project, path, known = Project(root, folder), list(sys.path), dict(sys.modules)
+    # After the standard library, which krender and pydantic must still find.
+    standard = sysconfig.get_path("stdlib")
+    last = max(
+        (n for n, each in enumerate(path) if each.startswith(standard) and "-packages" not in each),
+        default=-1,
+    )
+    sys.path[last + 1 : last + 1] = map(str, project.folders)
+    importlib.invalidate_caches()
+    try:
+        with hook.installed(project):
+            yield project
+    finally:
+        for name in [n for n, m in sys.modules.items() if n not in known and _is_of(m, project)]:
+            del sys.modules[name]
+        sys.path[:] = path
+
+
+def _is_of(module: Any, project: Project) -> bool:
+    attributes = getattr(module, "__dict__", {})
+    places = (
+        [attributes["__file__"]] if attributes.get("__file__") else attributes.get("__path__", ())
+    )
+    rewritten = attributes.get("__file__") in hook.REWRITTEN
+    return rewritten or any(
+        project.owns(os.path.join(each, "")) for each in getattr(places, "_path", places)
+    )

@@ -1,0 +1,94 @@
+"""A render, stage by stage: load, trace, compile, check, emit. It gives everything or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from krender.authoring.compositions import Composition, checked_composition
+from krender.authoring.declarations import Declarations, Plain, Published, collecting
+from krender.authoring.instances import Instance, as_spec
+from krender.compile.assembly import Assembly
+from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
+from krender.core.text import read_bytes
+from krender.core.yamlio import load_objects
+from krender.load.discovery import Source
+from krender.load.modules import importable
+from krender.load.options import Rendered, Settings
+from krender.load.settings import load_settings
+
+
+def render(sources: Sequence[Source], settings: Settings) -> Rendered:
+    problems, declarations = Problems(), Declarations(settings)
+    assembly = Assembly(settings, problems)
+    passed = {file: _read_yaml(file, settings) for each in sources for file in each.yaml_files}
+    assembly.learn_kinds(plain for found, _ in passed.values() for plain in found)
+    for source in sorted(sources, key=lambda each: each.folder):
+        with collecting(declarations), importable(settings.root, source.folder) as project:
+            for entry in sorted(source.entries):
+                with problems.collecting(Location(str(entry))):
+                    project.run(entry)
+            # Traced while the modules are loaded, since a function may import one.
+            assembly.add(_of_entries(declarations, source, problems))
+    for file, (found, errors) in sorted(passed.items()):
+        if file.resolve() not in declarations.yaml_read:
+            problems.add(*errors)
+            assembly.add(found)
+    if not problems.has_errors:
+        _warn_of_unread_parameters(declarations, problems)
+    return assembly.finish()
+
+
+def render_composition(
+    comp: Composition[Any, Any],
+    spec: Any,
+    *,
+    name: str = "test",
+    namespace: str = "default",
+    artifacts: Mapping[str, Mapping[str, str]] | None = None,
+    **settings: Any,
+) -> Rendered:
+    """One instance of a loaded composition, with every RGD that it needs."""
+    comp, where = checked_composition(comp), user_location()
+    known = load_settings(Path(where.file if where else "."), **settings)
+    home = namespace if comp.namespaced else None
+    one = Instance(comp, name, home, as_spec(comp, spec), artifacts, {}, {}, None, where)
+    assembly = Assembly(known, Problems(), publish_all=True)
+    with collecting(Declarations(known)):
+        assembly.add([one])
+    return assembly.finish()
+
+
+def _read_yaml(file: Path, settings: Settings) -> tuple[list[Plain], list[Diagnostic]]:
+    problems, found = Problems(), []
+    with problems.collecting():
+        objects = load_objects(read_bytes(file, settings.root), str(file))
+        found = [Plain(obj, location, hand_written=True) for obj, location in objects]
+    return found, problems.found
+
+
+def _of_entries(
+    declarations: Declarations, source: Source, problems: Problems
+) -> list[Published | Plain | Instance]:
+    """An imported file's objects belong to the render of that file, so none has two owners."""
+    entries = {str(entry.resolve()) for entry in source.entries}
+    items, declarations.items = declarations.items, []
+    for file, item in items:
+        if file and file not in entries and not isinstance(item, Published):
+            if Path(file).name.startswith("_"):  # no render has such a file for an entry
+                message = "this is declared as its file is imported, and so is never rendered"
+                fix = "move it to a composition file, or into a function that one calls"
+                problems.add(
+                    Diagnostic("NOT_RENDERED", message, fix, item.location, None, "warning")
+                )
+    return [item for file, item in items if file in entries]
+
+
+def _warn_of_unread_parameters(declarations: Declarations, problems: Problems) -> None:
+    from krender.core.diagnostics import suggest
+
+    for name in sorted(declarations.settings.parameters.keys() - declarations.parameters_read):
+        fix = suggest(name, declarations.parameters_read)
+        message = f"nothing reads the parameter `{name}`"
+        problems.add(Diagnostic("UNUSED_PARAMETER", message, fix, severity="warning"))

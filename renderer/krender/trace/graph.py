@@ -1,0 +1,79 @@
+"""What one run of a composition declares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from krender.core.diagnostics import Location
+from krender.expr.nodes import Call, Node, Var, map_children
+from krender.expr.types import ListOf
+from krender.schemas.catalog import Kind
+from krender.trace import build
+from krender.trace.state import Loop, Scope
+
+# Wrappers that say where a value came from. They are gone before anything is printed.
+HOISTED_NAME = "@hoisted"
+MEANT_CONSTANT = "@constant"
+SELF = "%self"  # the resource, in its `ready_when`
+
+
+@dataclass(frozen=True)
+class Resource:
+    id: str
+    kind: Kind
+    template: dict[str, Any]  # JSON with nodes for leaves; for an external one, the reference
+    scopes: tuple[Scope, ...]  # the tests and loops round it, outermost first
+    location: Location | None
+    ready_when: Node | None = None
+    external: bool = False
+
+    @property
+    def is_namespace(self) -> bool:
+        return not self.external and (self.kind.api_version, self.kind.kind) == ("v1", "Namespace")
+
+    @property
+    def loops(self) -> list[Loop]:
+        return [scope for scope in self.scopes if isinstance(scope, Loop)]
+
+    @property
+    def is_list(self) -> bool:
+        return bool(self.loops) or (self.external and "selector" in self.template["metadata"])
+
+    @property
+    def condition(self) -> Node:
+        """The tests outside all of its loops."""
+        outer = self.scopes[: self.scopes.index(self.loops[0])] if self.loops else self.scopes
+        return build.every(*(scope for scope in outer if isinstance(scope, Node)))
+
+    @property
+    def variable(self) -> Var:
+        return Var(self.id, type=ListOf(self.kind.type) if self.is_list else self.kind.type)
+
+    def nodes(self) -> Iterator[Node]:
+        """All that decides its template, and whether and how often it exists."""
+        yield from (scope.source if isinstance(scope, Loop) else scope for scope in self.scopes)
+        yield from nodes_in(self.template)
+
+
+def nodes_in(template: Any) -> Iterator[Node]:
+    if isinstance(template, Node):
+        yield template
+    elif isinstance(template, dict | list):
+        for each in template.values() if isinstance(template, dict) else template:
+            yield from nodes_in(each)
+
+
+def map_nodes(template: Any, change: Callable[[Node], Any]) -> Any:
+    if isinstance(template, dict):
+        return {key: map_nodes(each, change) for key, each in template.items()}
+    if isinstance(template, list):
+        return [map_nodes(each, change) for each in template]
+    return change(template) if isinstance(template, Node) else template
+
+
+def unwrapped(node: Node) -> Node:
+    if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT):
+        return unwrapped(node.args[0])
+    return map_children(node, unwrapped)

@@ -1,0 +1,367 @@
+"""What rewritten code calls. For ordinary values, each of these does just what Python would."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from types import TracebackType
+from typing import Any
+
+from krender.core.diagnostics import RenderError
+from krender.expr.types import BOOL, Scalar
+
+# `operators` first: these modules call each other, and it is the one that can import the rest.
+from krender.trace import operators  # isort: skip
+from krender.trace import attributes, build, calls, loops, mappings, regions, runs, stores, text
+from krender.trace.places import outside_state
+from krender.trace.reading import boolean, narrow, transparent
+from krender.trace.regions import Assigned, Leave
+from krender.trace.state import current
+from krender.trace.values import (
+    Sym,
+    Symbolic,
+    has_runs,
+    holds_symbolic,
+    is_irregular,
+    running,
+    untranslatable,
+)
+
+# Rewritten statements use these as they are.
+Function, For, Turn = regions.Function, loops.For, loops.Turn
+Branches = regions.Branches
+attribute, unary, call_symbolic = attributes.attribute, operators.unary, calls.call_symbolic
+_SEE_THE_FRAME = (builtins.locals, builtins.vars, builtins.dir)
+_USE_THE_FRAME = (builtins.eval, builtins.exec, builtins.globals)
+
+
+def _is_ordinary(*values: Any) -> bool:
+    if running.trace is not None:
+        return not holds_symbolic(values)
+    for value in values:
+        narrow(value)  # refuses one that a composition left behind
+    return True
+
+
+@transparent
+def truth(value: Any) -> bool | Sym:
+    if value is True or value is False or running.trace is None:
+        return bool(value)
+    return boolean(operators.truth(value))  # type: ignore[no-any-return]
+
+
+def negation(value: bool | Sym) -> Any:
+    return boolean(build.negate(value._node)) if isinstance(value, Sym) else not value
+
+
+def certain(value: bool | Sym, statement: str) -> bool:
+    if not isinstance(value, Sym):
+        return value
+    if statement == "assert":
+        fix = 'state the rule on the spec with `Field(validation="...")`, or branch with `if`'
+    else:
+        fix = "use `for` over a list or a `range`"
+    raise untranslatable(f"kro cannot run this `{statement}`, whose test only it can settle", fix)
+
+
+@transparent
+def compare(operator: str, left: Any, right: Any) -> Any:
+    if operator in ("is", "is not"):
+        ordinary = not isinstance(left, Symbolic) and not isinstance(right, Symbolic)
+    elif operator in ("in", "not in") and running.trace and isinstance(right, Iterator):
+        loops.taking_from(right)
+        found = calls.apply(any, _equalities(left, right))
+        return found if operator == "in" else negation(found)
+    elif operator in ("in", "not in") and isinstance(right, dict) and not is_irregular(right):
+        ordinary = _is_ordinary(left)
+    else:
+        ordinary = _is_ordinary(left, right)
+    if ordinary:
+        return operators.NATIVE[operator](left, right)
+    return operators.compare(operator, left, right)
+
+
+def _equalities(wanted: Any, items: Iterator[Any]) -> Iterator[Any]:
+    def same(item: Any) -> runs.Parts:
+        return [item is wanted or compare("==", item, wanted)]
+
+    steps = (part for item in runs.pull(items) for part in runs.map_parts([item], same))
+    current().note_made(steps)
+    return steps
+
+
+@transparent
+def binary(operator: str, left: Any, right: Any) -> Any:
+    if _is_ordinary(left, right):
+        return operators.NATIVE[operator](left, right)
+    return operators.binary(operator, left, right)
+
+
+@transparent
+def in_place(operator: str, left: Any, right: Any) -> Any:
+    if running.trace is None:
+        return stores.IN_PLACE[operator](left, right)
+    return stores.in_place(operator, left, right)
+
+
+@transparent
+def getitem(value: Any, key: Any) -> Any:
+    if running.trace is None:
+        return narrow(value)[narrow(key)]
+    if isinstance(value, dict) and hasattr(value, "__missing__"):
+        running.trace.touch(value)
+    return operators.getitem(value, key)
+
+
+def items_of(owner: Any) -> Any:
+    return owner if running.trace is None else stores.Items(owner)
+
+
+def fields_of(owner: Any) -> Any:
+    return owner if running.trace is None else stores.Fields(owner)
+
+
+def assigning_outer(assigned: Assigned) -> None:
+    """Before an assignment to a `nonlocal` name."""
+    if running.trace is not None:
+        regions.keep_variables(assigned)
+
+
+def assigning_global(name: str) -> None:
+    if running.trace is not None and running.trace.is_from_outside(None):
+        raise outside_state(f"the global `{name}`")
+
+
+def call(function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
+    if not args and any(function is each for each in _SEE_THE_FRAME):
+        return partial(_without_helpers, function, sys._getframe(1))
+    if running.trace is None or any(function is each for each in _USE_THE_FRAME):
+        return partial(function, *args, **keywords) if callable(function) else function
+    if not callable(function):
+        return function  # type: ignore[no-any-return]
+    return calls.prepare(function, args, keywords)
+
+
+def _without_helpers(function: Any, frame: Any) -> Any:
+    names = {name: value for name, value in frame.f_locals.items() if not name.startswith("@")}
+    if len(names) == len(frame.f_locals) and function is not dir:
+        return frame.f_locals if isinstance(frame.f_locals, dict) else names
+    return sorted(names) if function is dir else names
+
+
+@transparent
+def spread(value: Any) -> Any:
+    """For `*value` in a list or tuple."""
+    if running.trace is None:
+        return value
+    return runs.parts_of(value) if is_irregular(value) else calls.drained(value)
+
+
+@transparent
+def arguments(value: Any) -> Any:
+    """For `*value` in a call or a set, and for a `for` whose body cannot be run for a whole list."""
+    if has_runs(parts := spread(value)):
+        raise untranslatable(
+            "the number of items here differs from one instance to the next",
+            "pass the list itself, and loop over it in a plain function, not in a generator",
+        )
+    return parts
+
+
+@transparent
+def one_by_one(value: Any) -> Any:
+    if running.trace is not None and isinstance(value, Iterator):
+        return calls.checked(value)
+    return arguments(value)
+
+
+@transparent
+def delegated(value: Any) -> Any:
+    """For `yield from value`, which must keep a generator's own `send` and result."""
+    return value if isinstance(value, Iterator) else arguments(value)
+
+
+@transparent
+def keywords(value: Any) -> Any:
+    return mappings.keywords(value) if running.trace and is_irregular(value) else value
+
+
+@transparent
+def unpack(value: Any, shape: operators.Shape) -> Any:
+    if running.trace is None:
+        return value
+    return operators.unpack(calls.drained(value), shape)
+
+
+@transparent
+def mapping(*entries: tuple[Any, ...]) -> dict[Any, Any]:
+    """A dict display. An entry is a key and a value, or a mapping to spread."""
+    made: dict[Any, Any] = {}
+    for entry in entries:
+        if running.trace is not None:
+            mappings.add(made, [entry] if len(entry) == 2 else mappings.pairs(entry[0]))
+        else:
+            made |= {entry[0]: entry[1]} if len(entry) == 2 else {**entry[0]}
+    return made
+
+
+def made(value: Any) -> Any:
+    """A new set or generator, which a branch that is open now may change freely."""
+    if running.trace is not None:
+        running.trace.note_made(value)
+    return value
+
+
+@transparent
+def formatted(value: Any, conversion: str, spec: Any) -> Any:
+    if running.trace is not None:
+        return text.formatted(value, conversion, spec)
+    return format(text.CONVERSIONS[conversion](value) if conversion else value, spec)
+
+
+def joined(*pieces: Any) -> Any:
+    return "".join(pieces) if all(isinstance(p, str) for p in pieces) else text.joined(pieces)
+
+
+@transparent
+def comprehension(
+    iterable: Any, assigned: Assigned, shape: operators.Shape | None
+) -> Sequence[loops.Comprehension]:
+    return (loops.Comprehension(iterable, assigned, shape),)
+
+
+def listed(items: list[Any]) -> list[Any]:
+    if items and isinstance(items[-1], runs.Rest):
+        items[-1:] = items[-1]._parts
+    return items
+
+
+class _Gate:
+    """`GATE < step < operand` evaluates the operand only if the step asks for it.
+
+    So a branch of an expression runs in the user's frame, with no function or variable added.
+    """
+
+    def __lt__(self, step: Conditional | ShortCircuit) -> object:
+        return step.wants_operand() or step
+
+
+GATE = _Gate()
+
+
+class _Step:
+    def __bool__(self) -> bool:
+        return False
+
+
+class Conditional(_Step):
+    """`then if test else otherwise`."""
+
+    def __init__(self, test: bool | Sym, assigned: Assigned) -> None:
+        self.test, self.branches = test, Branches(assigned)
+        self.stage = 0
+        self.value: Any = None
+
+    def wants_operand(self) -> bool:
+        self.stage += 1
+        return self.branches.enter(self.test) if self.stage == 1 else self.branches.undecided
+
+    def __lt__(self, value: Any) -> Conditional:
+        self.value = value
+        if self.stage == 1:
+            self.branches.leave(value)
+        return self
+
+    def result(self) -> Any:
+        return self.branches.join(self.value)
+
+
+class ShortCircuit(_Step):
+    """`a or b or c`, or the same with `and`."""
+
+    def __init__(self, first: Any, stop_on: bool, assigned: Assigned) -> None:
+        self.value, self.stop_on, self.branches = first, stop_on, Branches(assigned)
+
+    @transparent
+    def wants_operand(self) -> bool:
+        if self.branches.undecided:
+            holds = truth(self.value)
+            if self.branches.enter(holds if self.stop_on else negation(holds)):
+                self.branches.leave(self.stopping_value())
+        return self.branches.undecided
+
+    def stopping_value(self) -> Any:
+        match narrow(self.value):
+            case Sym(node, False) if node.type == BOOL:
+                return self.stop_on
+            case Sym(node, True) if self.stop_on and isinstance(node.type, Scalar):
+                return Sym(node)  # it is true, so it is there
+            case value:
+                return value
+
+    def __lt__(self, value: Any) -> ShortCircuit:
+        self.value = value
+        return self
+
+    def result(self) -> Any:
+        return self.branches.join(self.value)
+
+
+class Chain(ShortCircuit):
+    """`a < b < c`."""
+
+    @transparent
+    def __init__(self, signs: tuple[str, ...], assigned: Assigned, left: Any, right: Any) -> None:
+        super().__init__(compare(signs[0], left, right), False, assigned)
+        self.signs, self.last = iter(signs[1:]), right
+
+    @transparent
+    def __lt__(self, operand: Any) -> Chain:
+        self.value, self.last = compare(next(self.signs), self.last, operand), operand
+        return self
+
+
+class Attempt:
+    """Round the body of a `try` or a `with`, whose owner may swallow an exception."""
+
+    def __init__(self, caught: Callable[[], Any] = tuple) -> None:
+        self.caught = caught
+
+    def __enter__(self) -> None:
+        self.trace = running.trace
+        if self.trace is not None:
+            self.trace.catchers.append(self.caught)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+    ) -> None:
+        if self.trace is not None:
+            self.trace.catchers.pop()
+            if isinstance(error, RenderError):
+                self.trace.refusal = self.trace.refusal or error
+
+
+def handling() -> None:
+    """First in each `except` block: krender's own exceptions are not the user's to catch."""
+    if running.trace is not None and isinstance(error := sys.exception(), Leave | RenderError):
+        raise error
+
+
+def is_ordinary(subject: Any) -> bool:
+    """Whether a `match` can be left to Python."""
+    return _is_ordinary(subject)
+
+
+def is_sequence_of(subject: Any, count: int) -> Any:
+    if not calls.apply(isinstance, subject := narrow(subject), (list, tuple)):
+        return False
+    return compare("==", calls.apply(len, subject), count)
+
+
+def unmatchable() -> None:
+    raise untranslatable(
+        "this pattern cannot be matched against a value from the cluster",
+        "match on literals, enum members, None and fixed-length sequences of them, or use `if`",
+    )

@@ -1,0 +1,93 @@
+"""The run of one composition: its graph so far, and what it is being rendered for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from krender.core.diagnostics import Location, Problems, refuse
+from krender.expr.nodes import Var
+from krender.load.options import Settings
+from krender.schemas.catalog import Catalog
+from krender.trace.graph import Resource
+from krender.trace.state import Trace
+from krender.trace.values import running
+
+LONGEST_LABEL = 63
+RESERVED_IDS = frozenset(
+    """apiVersion as break const context continue dependencies dependency each else externalRef
+    externalReference externalReferences externalRefs false for function graph if import in instance
+    item items kind kro let loop metadata namespace null object package resource
+    resourceGraphDefinition resourcegraphdefinition resources return root runtime schema self
+    serviceAccountName spec status this true var variables vars version void while""".split()  # noqa: SIM905
+)
+_ID = re.compile(r"[a-z][a-zA-Z0-9]*")
+
+
+class Session(Trace):
+    effects: list[Resource]
+
+    def __init__(self, settings: Settings, catalog: Catalog, schema: Var, namespaced: bool) -> None:
+        super().__init__(Problems())
+        self.settings, self.catalog = settings, catalog
+        self.schema, self.namespaced = schema, namespaced
+        self.prefix = ""  # of the ids of a composition that is called inside this one
+        self.callers: list[object] = []  # the compositions under way, outermost first
+        self.nested: list[Any] = []  # the compositions whose instances are resources here
+        self.artifacts: dict[tuple[str, str], None] = {}
+        self.made_at: dict[type, Location | None] = {}  # where each model was last made
+        self.deferred: list[Callable[[], None]] = []  # checks that need the whole graph
+
+    @property
+    def can_omit(self) -> bool:
+        return self.settings.mode == "direct" or "CELOmitFunction" in self.settings.feature_gates
+
+    def full_id(self, id_: Any) -> str:
+        if not isinstance(id_, str):
+            raise refuse(
+                "INVALID_ID",
+                "an id must be a constant str, the same for every instance",
+                fix="give the loop one constant id, and put the item in the object's name",
+            )
+        if not _ID.fullmatch(id_):
+            words = re.findall(r"[a-zA-Z0-9]+", re.sub(r"^[^a-zA-Z]+", "", id_)) or ["app"]
+            camel = "".join(word[0].upper() + word[1:] for word in words)
+            raise refuse(
+                "INVALID_ID",
+                f"kro takes only letters and digits in an id, with a lower-case one first: `{id_}`",
+                fix=f"write `{camel[0].lower()}{camel[1:]}`",
+            )
+        return self.prefix + id_[0].upper() + id_[1:] if self.prefix else id_
+
+    def new_id(self, given: Any) -> str:
+        id_ = self.full_id(given)
+        later = id_ == "graphengine" and self.settings.kro_version >= (0, 10, 0)
+        if id_ in RESERVED_IDS or later:
+            fix = f"choose another, such as `app{id_[0].upper()}{id_[1:]}`"
+            raise refuse("RESERVED_ID", f"kro keeps the id `{id_}` for itself", fix=fix)
+        if len(id_) > LONGEST_LABEL:
+            message = f"kro puts an id in a label, and `{id_}` is over {LONGEST_LABEL} characters"
+            raise refuse("ID_TOO_LONG", message, fix="shorten it")
+        if (first := self.find(id_)) is not None:
+            raise refuse(
+                "DUPLICATE_ID",
+                f"the id `{id_}` is already used at {first.location}",
+                fix='give each resource its own id; in a loop over constants, write `id=f"x{n}"`, '
+                "and give a composition that is called twice an `id=` each time",
+            )
+        return id_
+
+    def find(self, id_: str) -> Resource | None:
+        return next((each for each in self.effects if each.id == id_), None)
+
+
+def session(what: str) -> Session:
+    if not isinstance(running.trace, Session):
+        raise refuse(
+            "OUTSIDE_COMPOSITION",
+            f"{what} works only while a composition is being rendered",
+            fix="move it into a `@composition` function; `manifest({...})` makes a plain object, "
+            "and `krender.testing.expand` runs a composition in a test",
+        )
+    return running.trace
