@@ -12,16 +12,16 @@ from krender.cli.commands import krender
 from krender.core.yamlio import load_objects
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
-# An RGD that --migrate-v032 applies to would use an artifact; this one only declares the field.
 BOUND_RGD = """
-from krender import Model, composition, resource
+from krender import Model, artifact, composition, resource
 
 class Spec(Model):
     name: str
 
-@composition(api_version="example.com/v1alpha1", kind="Bound", artifact_bindings=True)
+@composition(api_version="example.com/v1alpha1", kind="Bound")
 def bound(spec: Spec) -> None:
-    resource("cm", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": spec.name}})
+    resource("cm", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": spec.name},
+                    "data": {"image": artifact("build").output("image")}})
 """
 
 

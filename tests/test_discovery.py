@@ -163,6 +163,21 @@ def test_a_link_is_followed_only_inside_the_root(tmp_path, name, text):
     assert find(tmp_path / "app") == ([f"app/{name}"], [])
 
 
+@pytest.mark.parametrize("link", ["lib", "lib/web.py"])
+def test_an_imported_file_stays_inside_the_root_too(tmp_path, link):
+    write(tmp_path, {"app/a.py": APP + "import lib.web", "lib/web.py": ""})
+    (tmp_path / "app" / link).parent.mkdir(exist_ok=True)
+    (tmp_path / "app" / link).symlink_to(tmp_path / link)
+    assert refusal(tmp_path / "app") == refusal(tmp_path / "app/a.py") == ["OUTSIDE_ROOT"]
+    write(tmp_path, {"krender.toml": ""})
+    assert find(tmp_path / "app") == (["app/a.py"], [])
+
+
+def test_python_saved_as_utf16_is_named_if_it_is_a_composition(tmp_path):
+    assert find(write(tmp_path, {"script.py": "import os".encode("utf-16")})) == ([], [])
+    assert refusal(write(tmp_path, {"a.py": APP.encode("utf-16")})) == ["FILE_ENCODING"]
+
+
 def test_what_cannot_be_read_is_not_skipped(tmp_path):
     (tmp_path / "a.py").symlink_to("gone.py")
     (tmp_path / "b.yaml").symlink_to("b.yaml")

@@ -47,7 +47,7 @@ def test_the_overlay_builds_to_the_migration_and_its_base_to_the_normal_render(t
     normal = objects_in(invoke("render", source).stdout)
     migration = objects_in(invoke("render", source, "--migrate-v032").stdout)
     result = invoke("render", source, "--migrate-v032", "--output-dir", tmp_path / "out")
-    assert (result.exit_code, result.stdout) == (0, "")
+    assert (result.exit_code, result.stdout) == (0, ""), result.stderr
     assert build(tmp_path / "out") == migration != normal
     assert build(tmp_path / "out/base") == normal
 

@@ -73,6 +73,7 @@ class _Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.problems = Problems()
+        self._readable: set[Path] = set()
         self.graph = ImportGraph(lambda file: read_bytes(Path(file), root), str(root))
 
     def named_file(self, file: Path) -> Source:
@@ -84,6 +85,7 @@ class _Finder:
             fix = "name a composition file; other scripts are never run"
             self._report("NOT_A_COMPOSITION", message, fix, file)
             self._check_imports(file)
+        self._check_readable(file)
         return Source(file.parent, (file,), ())
 
     def entries(self, folder: Path) -> tuple[Path, ...]:
@@ -93,6 +95,7 @@ class _Finder:
                 with self.problems.collecting():
                     if self.graph.is_composition(str(file)):
                         found.append(file)
+                        self._check_readable(file)
                     else:
                         self._check_imports(file)
         return tuple(found)
@@ -151,6 +154,14 @@ class _Finder:
                 self.problems.add(
                     Diagnostic("SUFFIX_CASE", message, fix, where, severity="warning")
                 )
+
+    def _check_readable(self, entry: Path) -> None:
+        """Reading every file that it imports also refuses one that leads outside the root."""
+        for file in map(Path, self.graph.reached(str(entry))):
+            if file not in self._readable and b"\0" in read_bytes(file, self.root):
+                message = "this holds NUL bytes, as UTF-16 does, and Python cannot read it"
+                self._report("FILE_ENCODING", message, "save the file as UTF-8", file)
+            self._readable.add(file)
 
     def _check_imports(self, script: Path) -> None:
         """A composition whose library has gone looks like any other script. Say so."""
