@@ -1,0 +1,132 @@
+"""`krender.testing` and the pytest plugin, as a user's own suite meets them."""
+
+import re
+import subprocess
+import sys
+
+from tests.cluster.tools import ROOT
+
+WEBAPP = """
+from helpers import is_set
+from krender import Field, Model, composition, resource, simple
+
+
+class WebAppSpec(Model):
+    name: str
+    namespace: str
+    image: str
+    replicas: int = Field(default=2, ge=0)
+    host: str | None = None
+    zones: list[str] = Field(default=[])
+
+
+class WebAppStatus(Model):
+    ready: bool
+    url: str
+
+
+@composition(api_version="example.com/v1alpha1", kind="WebApp")
+def webapp(spec: WebAppSpec) -> WebAppStatus:
+    ns = simple.Namespace(id="ns", name=spec.namespace)
+    where = {"name": spec.name, "namespace": ns.metadata.name}
+    app = simple.Deployment(id="app", image=spec.image, replicas=spec.replicas, port=80, **where)
+    svc = simple.Service(id="svc", selector={"app": spec.name}, ports=[{"port": 80}], **where)
+    if is_set(spec.host):
+        simple.Ingress(id="ingress", host=spec.host, service=svc, **where)
+    for zone in spec.zones:
+        resource(
+            "zone",
+            {
+                "apiVersion": "v1",
+                "kind": "ConfigMap",
+                "metadata": {"name": zone},
+                "data": {"share": str(6 // spec.replicas)},
+            },
+            ready_when=lambda self: self.metadata.uid != "",
+        )
+    return WebAppStatus(
+        ready=app.status.readyReplicas >= app.spec.replicas, url=f"http://{svc.spec.clusterIP}"
+    )
+"""
+
+SUITE = """
+import pytest
+from krender import testing
+from webapp import WebAppSpec, webapp
+
+
+def preview(**fields):
+    return testing.expand(webapp, WebAppSpec(name="a", namespace="shop", image="i", **fields))
+
+
+def test_children_by_id():
+    found = preview(host="a.example", zones=["x", "y"])
+    assert found["ingress"]["spec"]["rules"][0]["host"] == "a.example"
+    assert [each["metadata"]["name"] for each in found.collection("zone")] == ["x", "y"]
+    assert len(found.children) == 5
+    assert [each["metadata"]["name"] for each in found.namespaces] == ["shop"]
+    assert ("zone" in found, "zone" in preview()) == (True, False)
+
+
+def test_a_wrong_id_or_field_never_passes():
+    with pytest.raises(KeyError, match="did you mean `ingress`"):
+        assert "ingres" not in preview()
+    with pytest.raises(KeyError, match="ingress"):
+        preview()["ingress"]
+    with pytest.raises(KeyError, match="is a collection"):
+        preview()["zone"]
+    with pytest.raises(ValueError, match="did you mean `readyReplicas`"):
+        preview().observe("app", status={"ready_replicas": 2})
+
+
+def test_run_time_values_have_no_truth():
+    assert preview().status["url"] == testing.Unknown(("svc.spec.clusterIP",))
+    with pytest.raises(TypeError, match="app.status"):
+        assert preview().status["ready"]
+
+
+def test_items_are_observed_singly_or_together():
+    status = {"readyReplicas": 2, "availableReplicas": 2, "updatedReplicas": 2, "replicas": 2}
+    status["observedGeneration"] = 1
+    base = preview(zones=["x", "y"]).observe("app", metadata={"generation": 1}, status=status)
+    assert base.observe("zone", 0, metadata={"uid": "1"}).ready.references == (
+        "zone[1].metadata.uid",
+    )
+    assert base.observe("zone", metadata={"uid": "1"}).ready is True
+    assert base.observe("zone", 1, metadata={}).ready is False
+
+
+def test_an_instance_that_would_fail_is_refused():
+    with pytest.raises(testing.RenderError, match="division by zero"):
+        preview(zones=["x"], replicas=0)
+
+
+def test_pytest_still_explains_an_assertion():
+    with pytest.raises(AssertionError, match="assert 2 == 3"):
+        assert preview()["app"]["spec"]["replicas"] == 3
+"""
+
+
+def test_a_users_suite_and_the_manuals_example_pass(tmp_path):
+    manual = (ROOT / "docs" / "preview.md").read_text()
+    (tests := tmp_path / "tests").mkdir()
+    (tmp_path / "krender.toml").write_text("")
+    (tests / "pytest.ini").write_text("[pytest]\npythonpath = ..\n")
+    (tests / "test_manual.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
+    (tests / "test_suite.py").write_text(SUITE.lstrip())
+    (tmp_path / "webapp.py").write_text(WEBAPP)
+    (tmp_path / "helpers.py").write_text("def is_set(value):\n    return value is not None\n")
+    (tests / "conftest.py").write_text("import webapp\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--tb=short"],
+        cwd=tests,
+        capture_output=True,
+        text=True,
+    )
+    assert "8 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():
+    code = "import sys, krender.testing.plugin, krender.load.hook; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pydantic", "yaml", "krender.expr.evaluator"} & set(loaded)
