@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 import yaml
 from click.testing import CliRunner
@@ -137,3 +139,22 @@ def test_no_instance_is_said_and_is_no_error(run):
 
 def test_direct_mode_is_wrong_usage(run):
     assert run([GRAPH, INSTANCE], "--mode", "direct").exit_code == 2
+
+
+def test_a_folder_of_compositions_is_rendered_first(tmp_path):
+    source = """
+        from krender import Model, composition, instance, parameter, resource
+
+        class Spec(Model):
+            tier: str
+
+        @composition(api_version="example.com/v1", kind="Demo")
+        def demo(spec: Spec) -> None:
+            name = {"name": spec.tier}
+            resource("cm", {"apiVersion": "v1", "kind": "ConfigMap", "metadata": name})
+
+        instance(demo, "demo", namespace="ns", spec=Spec(tier=parameter("tier")))
+    """
+    (tmp_path / "demo.py").write_text(textwrap.dedent(source))
+    result = CliRunner().invoke(krender, ["expand", str(tmp_path), "-p", "tier=gold"])
+    assert documents(result) == [obj("ConfigMap", "gold", "ns")]

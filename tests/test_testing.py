@@ -4,6 +4,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.cluster.tools import ROOT
 
 WEBAPP = """
@@ -130,3 +132,10 @@ def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():
     code = "import sys, krender.testing.plugin, krender.load.hook; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pydantic", "yaml", "krender.expr.evaluator"} & set(loaded)
+
+
+@pytest.mark.xfail(strict=True, reason="the hook gives pytest's added imports no end position")
+def test_a_test_file_may_begin_with_a_docstring(tmp_path):
+    source = '"""Tests."""\n\nimport krender\n\n\ndef test_it():\n    assert krender\n'
+    (tmp_path / "test_it.py").write_text(source)
+    assert subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path).returncode == 0
