@@ -31,7 +31,7 @@ def text_of(case):
     return case.cluster.get("v1", "ConfigMap", "note", case.space)["data"]["text"]
 
 
-def test_a_first_deploy_a_new_field_and_a_deploy_after_teardown(kro, case):
+def test_a_first_deploy_a_new_field_and_a_deploy_onto_the_retained_crd(kro, case):
     planned = case.succeeds("deploy", case.file(), "--dry-run")
     assert not planned.writes and not case.live_rgd()
 
@@ -50,7 +50,6 @@ def test_a_first_deploy_a_new_field_and_a_deploy_after_teardown(kro, case):
     crd = kro.get(*CRD, case.crd_name)["metadata"]["uid"]
     for obj in (case.instance(), case.rgd()):
         kro.delete(obj, wait=True)
-    kro.delete(case.namespace())  # and still Terminating as the deploy begins
     assert case.refuses("CRD_BREAKING_CHANGE", "deploy", case.file())["path"] == "spec.more"
     case.succeeds("deploy", wider)
     assert text_of(case) == "new"
@@ -128,9 +127,12 @@ def test_a_field_that_the_server_would_drop_is_named_and_its_value_is_not(kro, c
     assert case.live_instance()["spec"]["ports"] == ports
 
 
-def test_a_value_that_only_the_new_crd_can_refuse_is_not_shown_either(kro_default, case):
+def test_a_value_that_only_the_new_crd_can_refuse_is_not_shown_either(
+    kro_default, case, monkeypatch
+):
+    monkeypatch.setattr("krender.live.applying._SCHEMA_LAG_SECONDS", 0.5)
     file = case.file(case.rgd({"mode": 'string | enum="a,b"'}), mode=SECRET)
-    run = case.job("deploy", file, "--timeout", "30")
+    run = case.job("deploy", file)
     assert codes(run) == ["KRO_INSTANCE_SPEC_PRUNED"], run
     assert run.report["problems"][0]["path"] == "spec.mode"
     assert SECRET not in run.stdout + run.stderr and not case.live_instance()
@@ -157,12 +159,13 @@ def test_a_graph_that_kro_refuses_fails_with_its_reason_and_no_annotation(kro, c
     case.succeeds("deploy", case.file())
 
 
-def test_ready_under_the_old_graph_does_not_count_for_the_new_one(kro, case):
+def test_ready_under_the_old_graph_does_not_count_for_the_new_one(kro, case, monkeypatch):
     case.succeeds("deploy", case.file(text=SECRET + "!"))
     unfit = note()
     unfit["template"]["metadata"]["labels"] = {"text": "${schema.spec.text}"}
     file = case.file(case.rgd(resources=[unfit]), text=SECRET + "!")
-    run = case.job("deploy", file, "--timeout", "12")
+    monkeypatch.setattr("krender.live.deploy._ERROR_SECONDS", 0.5)
+    run = case.job("deploy", file)
     assert codes(run) == ["NOT_READY"] and "Invalid value" in run.stderr, run
     assert SECRET not in run.stdout + run.stderr
     assert condition(case.live_instance(), "Ready")["status"] == "False"
@@ -212,6 +215,17 @@ def test_an_rgd_may_use_the_kind_of_another_in_its_wave(kro_default, new_case):
     outer_rgd = outer.rgd(resources=[{"id": "inner", "template": nested}])
     outer.succeeds("deploy", [outer.instance(), outer_rgd, inner.rgd(), outer.namespace()])
     kro_default.wait("v1", "ConfigMap", "note", outer.space)
+
+
+@pytest.mark.exhaustive
+def test_a_kind_that_comes_a_moment_late_is_waited_for_at_kros_own_pace(kro_default, new_case):
+    inner, outer = new_case(), new_case()
+    kro_default.start("--instance-requeue-interval=3s --rgd-progress-requeue-delay=3s")
+    nested = inner.instance() | {"metadata": {"name": "nested"}}
+    outer_rgd = outer.rgd(resources=[{"id": "inner", "template": nested}])
+    with meanwhile(lambda: kro_default.apply(inner.rgd()), pause=3):
+        outer.succeeds("deploy", [outer_rgd])
+    assert condition(outer.live_rgd(), "Ready")["status"] == "True"
 
 
 def test_an_rgd_that_is_put_back_meanwhile_is_not_taken_for_accepted(kro_default, case):

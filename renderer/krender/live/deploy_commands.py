@@ -64,9 +64,10 @@ def guard(job: Job, objects: list[Object]) -> None:
 
 
 @job_command(file=True)
-def adopt(job: Job, objects: list[Object]) -> None:
+@_backup_dir
+def adopt(job: Job, objects: list[Object], backup_dir: Path | None) -> None:
     """Apply RGDs that no longer hold their Namespaces, and keep those with all in them."""
-    adopt_namespaces(job, read_bundle(objects), _backups(job, None))
+    adopt_namespaces(job, read_bundle(objects), _backups(job, backup_dir))
 
 
 @job_command(file=True)
