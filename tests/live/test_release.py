@@ -2,14 +2,16 @@
 
 import itertools
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from krender.core.keys import DELETION_POLICY
 from krender.live.fence import fence_holds
 from krender.live.instances import RECONCILE
-from tests.cluster import reference
+from tests.cluster import ApiError, reference
 from tests.live.job_support import after_write
 from tests.live.teardown_support import (
     CLAIM,
@@ -252,12 +254,13 @@ def test_keep(platform):
         keep_stops_at_a_child_that_will_not_go,
         keep_stops_if_the_instance_is_resumed,
         keep_spares_what_is_marked_orphaned,
+        keep_tries_again_if_kro_restores_its_finalizer,
     )
 
 
 def assert_only_the_claim_is_left(shop, instance, data, run):
     ns = data["metadata"]["namespace"]
-    assert (run.code, kept_codes(run)[f"Namespace/{ns}"]) == (3, "NAMESPACE_NOT_EMPTY"), run
+    assert (run.code, kept_codes(run).get(f"Namespace/{ns}")) == (3, "NAMESPACE_NOT_EMPTY"), run
     entry = next(each for each in run.report["kept"] if each["kind"] == "Namespace")
     assert [each["name"] for each in entry["blockers"]] == ["data"]
     assert shop.cluster.get(instance) is None
@@ -336,6 +339,22 @@ def keep_stops_if_the_instance_is_resumed(platform):
     assert (run.code, run.writes) == (1, []) and "ANNOTATION_DAMAGED" in run.stderr, run
 
 
+def keep_tries_again_if_kro_restores_its_finalizer(platform):
+    shop, instance, _, data = running(platform)
+    deletes = []
+
+    def wake_kro_once(request):
+        if request.method == "DELETE" and request.url.path.endswith("/main"):
+            deletes.append(request)
+            if len(deletes) == 1:
+                shop.set_spec(instance, items=[])
+                shop.cluster.wait(instance, until=lambda live: live["metadata"]["finalizers"])
+
+    run = shop.teardown("--keep=data", before=wake_kro_once)
+    assert len(deletes) > 1
+    assert_only_the_claim_is_left(shop, instance, data, run)
+
+
 def keep_spares_what_is_marked_orphaned(platform):
     shop, _, _, data = running(platform)
     shop.cluster.patch(data, body={"metadata": {"annotations": {DELETION_POLICY: "Orphaned"}}})
@@ -363,7 +382,7 @@ def cut_off_release(shop, name, cut_after):
     shop.set_spec(instance, stateful=False)
     shop.await_active(instance)
     second = shop.release("--id=data", name=name, cut_after=cut_after)
-    assert shop.release("--id=data", name=name).code == 0
+    assert shop.release("--id=data", "--wait", name=name).code == 0
     shop.cluster.delete(instance, wait=True)
     assert_free(shop.cluster, data)
     return None in (first.code, second.code)
@@ -373,6 +392,8 @@ def cut_off_keep(shop, name, cut_after):
     instance, ns = shop.add(name)
     data = shop.get_claim(ns)
     first = shop.teardown("--keep=data", name=name, cut_after=cut_after)
+    assert first.code in (None, 3), first
+    assert "REPLACED" not in first.stdout, (first, shop.cluster.get(instance))
     forgetful = [] if first.writes else ["--keep=data"]  # from its first write on, it remembers
     assert_only_the_claim_is_left(shop, instance, data, shop.teardown(*forgetful, name=name))
     return first.code is None
@@ -435,3 +456,34 @@ def test_cut_off_after_each_call(platform, scenario):
     together(platform, *[worker] * 8)
     print(f"cut off after each of {len(tried)} calls")
     assert set(tried) >= set(range(1, 15))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("scenario", [cut_off_release, cut_off_keep])
+def test_while_kro_is_kept_reconciling(platform, scenario):
+    """A sibling changes all the time, so a reconcile is nearly always in flight."""
+
+    def worker(platform):
+        shop, done = platform([SETTINGS, CLAIM]), threading.Event()
+
+        def churn():
+            for count in itertools.takewhile(lambda _: not done.wait(0.03), itertools.count()):
+                for instance in shop.instances[-1:]:
+                    settings = config_map(
+                        f"{name_of(instance)}-settings", instance["spec"]["namespace"]
+                    )
+                    body = {"metadata": {"annotations": {"churn": str(count)}}}
+                    with suppress(ApiError):
+                        shop.cluster.patch(settings, body=body)
+
+        with ThreadPoolExecutor() as pool:
+            churning = pool.submit(churn)
+            try:
+                for count in range(5):
+                    scenario(shop, f"case-{count}", None)
+            finally:
+                done.set()
+        churning.result()
+        assert shop.cluster.list(f"{GROUP}/v1", shop.kind) == []
+
+    together(platform, *[worker] * 4)

@@ -5,6 +5,7 @@ other children are deleted here, and the instance goes last, without kro's final
 it is the record from which a second run goes on.
 """
 
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import groupby
@@ -46,6 +47,7 @@ from krender.live.instances import (
 from krender.live.job import Job, Pending
 
 KEEP = "krender.dev/keep"  # on the instance, so that a second run keeps them even if not asked
+_QUIET_SECONDS = 3.5  # kro's own pause between reconciles is 3 s by default
 
 
 def selectors_to_keep(
@@ -110,7 +112,8 @@ def dismantle(
     if left := _delete_children(job, doomed, dig(rgd, "status", "topologicalOrder") or []):
         cleanup.keep(left[0], stuck(left[0], job.timeout))
         return False
-    job.wait(f"a quiet moment to delete {identity(instance)}", lambda: _delete_bare(job, instance))
+    what, patience = f"kro to leave {identity(instance)} alone", job.timeout + 3 * _QUIET_SECONDS
+    job.wait(what, lambda: _delete_bare(job, instance), patience)
     return True
 
 
@@ -171,7 +174,11 @@ def _await_gone(job: Job, wave: list[Object]) -> list[Object]:
 
 
 def _delete_bare(job: Job, instance: Object) -> Pending | None:
-    """kro puts its finalizer back at each reconcile, so the delete names the version without it."""
+    """kro puts its finalizer back at each reconcile, so the delete names the version without it.
+
+    It does that by an apply, which would create the instance anew if it landed after the delete.
+    So a reconcile that was already scheduled gets the time to show itself, as a 409.
+    """
     live = fence.reread(job.client, instance)
     if not is_suspended(live):
         message = f"something resumed {identity(live)}, so kro may have taken its children back"
@@ -179,6 +186,7 @@ def _delete_bare(job: Job, instance: Object) -> Pending | None:
     _refuse_lingering(live)
     try:
         bare = job.client.patch(live, {"metadata": {"finalizers": None}}, unchanged=True)
+        time.sleep(_QUIET_SECONDS)
         job.client.delete(bare, unchanged=True)
     except ApiError as error:
         if error.status != 409:
