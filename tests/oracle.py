@@ -13,7 +13,7 @@ OMITTED = object()  # the result of an expression that is `omit()` as a whole
 _OMIT_MARK = b"\xffomit"
 _STRING = re.compile(r'"(?:\\.|[^"\\])*"')
 _ABSENT = re.compile(
-    r"\b(json\.\w+|random\.\w+|runtime\.\w+|hash\.fnv64a|lists\.\w+AtIndex|deepMerge|find|findAll"
+    r"\b(json\.\w+|random\.\w+|runtime\.\w+|hash\.fnv64a|lists\.\w+AtIndex|deepMerge"
     r"|(is)?(url|quantity|ip|cidr|semver)|isCanonical|unwrap\w*)\(",
     re.IGNORECASE,
 )
@@ -83,6 +83,14 @@ def _sum(items):
     return total
 
 
+def _find_all(text, pattern):
+    return [match[0] for match in re.finditer(pattern, text)]
+
+
+def _find(text, pattern):
+    return next(iter(_find_all(text, pattern)), "")
+
+
 def _join_maps(maps):
     joined = {key: value for entries in maps for key, value in entries.items()}
     if len(joined) < sum(map(len, maps)):
@@ -138,6 +146,8 @@ def _environment():
             _function("min", [T.LIST], min, member=True),
             _function("max", [T.LIST], max, member=True),
             _function("isSorted", [T.LIST], lambda items: items == sorted(items), member=True),
+            _function("find", [T.STRING, T.STRING], _find, member=True),
+            _function("findAll", [T.STRING, T.STRING], _find_all, member=True),
             _function("omit", [], lambda: _OMIT_MARK),
             _function("goText", [T.LIST], _go_text),
             _function("hash.sha256", [T.STRING], lambda s: hashlib.sha256(s.encode()).digest()),

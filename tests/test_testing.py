@@ -134,7 +134,6 @@ def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():
     assert not {"pydantic", "yaml", "krender.expr.evaluator"} & set(loaded)
 
 
-@pytest.mark.xfail(strict=True, reason="the hook gives pytest's added imports no end position")
 def test_a_test_file_may_begin_with_a_docstring(tmp_path):
     source = '"""Tests."""\n\nimport krender\n\n\ndef test_it():\n    assert krender\n'
     (tmp_path / "test_it.py").write_text(source)

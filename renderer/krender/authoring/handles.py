@@ -42,7 +42,11 @@ class ResourceHandle(Sym, Handle):
                 path=self._resource.id,
             )
         if not decide(self._exists):
-            raise guards.not_always_there(self._resource.id)
+            refusal = guards.not_always_there(self._resource.id)
+            if self._resource.loops:
+                raise refusal
+            # The `include_when` of the resource that it goes into may yet guard it.
+            session("a handle").doubtful_reads.setdefault(self._resource.id, refusal)
         return self._node
 
     def _member(self, name: str) -> Any:

@@ -6,10 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
-from krender.core.objects import Identity, annotations, dig, identity, is_namespace, is_rgd
-from krender.core.objects import labels, served_kind
+from krender.core.objects import (
+    Identity,
+    annotations,
+    dig,
+    identity,
+    is_namespace,
+    is_rgd,
+    labels,
+    served_kind,
+)
 from krender.emit.output import Output
 from krender.schemas.catalog import Catalog
+from krender.trace.fitting import Fitter
+from krender.trace.state import Trace
 
 
 def distinct(outputs: Sequence[Output], problems: Problems) -> list[Output]:
@@ -88,17 +98,15 @@ def shape_problems(output: Output) -> Iterator[Diagnostic]:
             )
 
 
-def check_fields(output: Output, catalog: Catalog, problems: Problems) -> None:
-    """A `manifest`, against its kind's schema where there is one."""
-    from krender.trace.fitting import Fitter
-    from krender.trace.state import Trace
-
+def field_problems(output: Output, catalog: Catalog) -> list[Diagnostic]:
+    """A plain object, against its kind's schema where there is one."""
     obj = output.object
     if fix := catalog.misspelling(obj["apiVersion"], obj["kind"]):
         message = f"no cluster serves `{obj['kind']}` as `{obj['apiVersion']}`"
-        problems.add(Diagnostic("INVALID_KIND", message, fix, output.location))
-    elif kind := catalog.find(obj["apiVersion"], obj["kind"]):
-        fitter = Fitter(sensitive=kind.kind.endswith("Secret"))
-        with Trace(problems).running():
-            fitter.fit(obj, kind.type, kind.kind)
-        problems.add(*(each.at(output.location) for each in fitter.problems.found))
+        return [Diagnostic("INVALID_KIND", message, fix, output.location)]
+    if (kind := catalog.find(obj["apiVersion"], obj["kind"])) is None:
+        return []
+    fitter = Fitter(sensitive=kind.kind.endswith("Secret"))
+    with Trace(Problems()).running():
+        fitter.fit(obj, kind.type, kind.kind)
+    return [each.at(output.location) for each in fitter.problems.found]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from krender.authoring.compositions import Composition
@@ -67,8 +68,9 @@ class Assembly:
         output = Output(item.object, item.location, item.wave)
         if malformed := list(rules.shape_problems(output)):
             raise RenderError(*malformed)
-        if not item.hand_written:
-            rules.check_fields(output, self.catalog, self.problems)
+        for each in rules.field_problems(output, self.catalog):
+            # YAML that was there before krender may be meant for a later Kubernetes.
+            self.problems.add(replace(each, severity="warning") if item.hand_written else each)
         self.outputs.append(output)
 
     def publish(self, compiled: Compiled) -> None:

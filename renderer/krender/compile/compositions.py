@@ -61,6 +61,10 @@ def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
         returned = run_function(comp, run)
     for check in run.deferred:
         check()
+    for each in run.effects if run.doubtful_reads else ():
+        with run.problems.collecting():
+            for node, facts in each.nodes_with_facts():
+                run.check_reads(node, facts)
     if run.problems.has_errors:
         return None
     _declare_bindings(comp, run, schema["spec"])

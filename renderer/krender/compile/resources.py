@@ -11,7 +11,18 @@ from krender.authoring.resources import within_scopes
 from krender.checks.dependencies import dependencies
 from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
-from krender.expr.nodes import Binary, Call, Index, Macro, Node, Select, Var, free_names, walk
+from krender.expr.nodes import (
+    Binary,
+    Call,
+    Index,
+    Macro,
+    Node,
+    Select,
+    Var,
+    free_names,
+    map_children,
+    walk,
+)
 from krender.expr.types import BOOL, DYN, STRING, ListOf, Struct
 from krender.trace import build, logic, runs
 from krender.trace.fitting import as_node
@@ -67,7 +78,7 @@ class Graph:
             resource.external,
             None if condition == build.TRUE else statically(self.run, self.final(condition), BOOL),
             None,
-            ready and statically(self.run, unwrapped(ready), BOOL),
+            ready and statically(self.run, _on_plain_json(unwrapped(ready)), BOOL),
         )
         return self.repeated(resource, compiled) if is_collection else compiled
 
@@ -89,7 +100,7 @@ class Graph:
         _check_identity(resource, template, name)
         outer = 0 if resource.id in self.outliving else resource.scopes.index(resource.loops[0])
         parts = within_scopes(resource, None, skip=outer)
-        source = self.final(runs.rows(parts, lambda *_: (build.TRUE, item), item.type))
+        source = self.final(runs.rows_as_given(parts, lambda *_: (build.TRUE, item), item.type))
         if not isinstance(as_kro_sees_it(self.run, source), ListOf):
             source = runs.ordinary_list(source)
         template = map_nodes(template, lambda node: _only_for_an_item(node, iterator))
@@ -129,6 +140,14 @@ def _cannot_outlive(reader: Resource, read: Resource) -> RenderError:
             reader.id,
         )
     )
+
+
+def _on_plain_json(node: Node) -> Node:
+    """kro runs `readyWhen` on the object without its schema, so bytes are base64 text already."""
+    match node:
+        case Call("base64.encode", (Select() | Index() as held,)):
+            return build.call("string", STRING, build.dyn(held))
+    return map_children(node, _on_plain_json)
 
 
 def _check_identity(resource: Resource, template: Mapping[str, Any], iterator: str) -> None:

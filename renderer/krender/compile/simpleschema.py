@@ -160,6 +160,11 @@ def _choice(value: str | int) -> str:
             " nothing empty or unprintable",
             """rename the choice, or write str = Field(validation="self in ['a,b', '']")""",
         )
+    if any(character in text for character in "<>&"):
+        raise unsupported(
+            f"with the choice {text!r}, kro would take every later change for a breaking one",
+            """rename the choice, or write str = Field(validation="self in ['<', '>']")""",
+        )
     return text
 
 

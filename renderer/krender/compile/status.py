@@ -63,6 +63,7 @@ class Status:
         if present == build.FALSE:
             return None
         traced = build.ternary(present, as_node(content, type_), build.call("omit", build.DYN))
+        self.run.check_reads(traced, [])
         self.check_carried(path, traced)
         node = statically(self.run, self.graph.final(as_node(content, type_)), type_)
         if present != build.TRUE:
@@ -121,6 +122,8 @@ class Status:
             else _condition(part)[1]
             for part in parts
         ]
+        for node in nodes:
+            self.run.check_reads(node, [])
         return [self.reading_something(self.graph.final(node)) for node in nodes]
 
 

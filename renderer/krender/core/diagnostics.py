@@ -10,6 +10,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
+from types import FrameType
 from typing import Literal
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -89,20 +91,37 @@ def is_user_file(file: str) -> bool:
     return not file.startswith(_NOT_THE_USERS)
 
 
-def user_location() -> Location | None:
-    """The innermost running line that is neither krender's, pydantic's nor Python's own."""
+def user_location(path: str = "") -> Location | None:
+    """The innermost running line that is neither krender's, pydantic's nor Python's own.
+
+    Where a call spans lines, it is the one that names the last part of the field's path.
+    """
     frame = sys._getframe(1)
     while not is_user_file(frame.f_code.co_filename):
         # Whoever started the render did not write the line at fault.
         if frame.f_back is None or frame.f_code.co_filename == _PIPELINE:
             return None
         frame = frame.f_back
-    return Location(frame.f_code.co_filename, frame.f_lineno)
+    return Location(frame.f_code.co_filename, _line_naming(path, frame) if path else frame.f_lineno)
+
+
+def _line_naming(path: str, frame: FrameType) -> int:
+    first, last, *_ = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    lines = range(first or 0, (last or 0) + 1)
+    texts = [linecache.getline(frame.f_code.co_filename, n).replace("_", "") for n in lines]
+    for name in reversed(re.findall(r"[A-Za-z][\w/-]*", path.replace("_", ""))[1:]):
+        named = re.compile(rf"""(?i)["']{name}["']\s*:|\b{name}=""")
+        if (
+            len(found := [n for n, text in zip(lines, texts, strict=True) if named.search(text)])
+            == 1
+        ):
+            return found[0]
+    return frame.f_lineno
 
 
 def refuse(code: str, message: str, *, fix: str, path: str | None = None) -> RenderError:
     """An error at the user's line that is running now."""
-    return RenderError(Diagnostic(code, message, fix, user_location(), path))
+    return RenderError(Diagnostic(code, message, fix, user_location(path or ""), path))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,7 +1,5 @@
 """Kubernetes objects as plain dicts."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from krender.core import keys

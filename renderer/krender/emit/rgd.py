@@ -20,8 +20,7 @@ def rgd_of(compiled: Compiled) -> Object:
     definition = compiled.composition.definition
     group, version = split_api_version(definition.api_version)
     schema = {"group": group, "apiVersion": version, "kind": definition.kind}
-    if definition.scope != "Namespaced":
-        schema["scope"] = definition.scope
+    schema["scope"] = definition.scope  # kro's CRD requires it, though it has a default
     schema |= {key: value for key, value in compiled.schema.items() if value}
     if "status" in schema:
         schema["status"] = written(schema["status"])
@@ -61,7 +60,7 @@ def written(template: Any) -> Any:
         return template
     pieces = build.operands(template, "+") if template.type == STRING else [template]
     parts = (
-        _text(p.value) if isinstance(getattr(p, "value", 0), str) else [_named(p)] for p in pieces
+        _text(p.value) if isinstance(getattr(p, "value", 0), str) else [named(p)] for p in pieces
     )  # type: ignore[attr-defined]
     return to_template([each for part in parts for each in part])
 
@@ -73,17 +72,17 @@ def _text(text: str) -> list[str | Node]:
 
 
 def _expression(node: Node) -> str:
-    return to_template([_named(node)])
+    return to_template([named(node)])
 
 
-def _named(node: Node, names: dict[str, str] | None = None, depth: int = 0) -> Node:
+def named(node: Node, names: dict[str, str] | None = None, depth: int = 0) -> Node:
     """Macro variables named by depth, since kro loses track of one that hides another."""
     names = names or {}
     if isinstance(node, Var):
         return replace(node, name=names[node.name]) if node.name in names else node
     if not isinstance(node, Macro):
-        return map_children(node, lambda child: _named(child, names, depth))
+        return map_children(node, lambda child: named(child, names, depth))
     own = {old: build.bound_name(depth + n) for n, old in enumerate(node.variables)}
-    args = tuple(_named(arg, names | own, depth + len(own)) for arg in node.args)
-    target = _named(node.target, names, depth)
+    args = tuple(named(arg, names | own, depth + len(own)) for arg in node.args)
+    target = named(node.target, names, depth)
     return replace(node, target=target, variables=tuple(own.values()), args=args)

@@ -6,19 +6,30 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from traceback import walk_tb
+from types import FrameType
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
 
 # Python writes these messages itself, and puts names in them, not values.
 _NAMES_ONLY = (NameError, AttributeError, ImportError, TypeError, ZeroDivisionError, IndexError)
+_Frames = list[tuple[FrameType, int]]
 _QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
 
 
+def _own_frames(error: BaseException) -> _Frames:
+    """The project's frames, or else those of what it has installed."""
+    own = [
+        pair for pair in walk_tb(error.__traceback__) if is_user_file(pair[0].f_code.co_filename)
+    ]
+    return [pair for pair in own if "site-packages" not in pair[0].f_code.co_filename] or own
+
+
+def _location(frames: _Frames) -> Location | None:
+    return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None
+
+
 def failure(error: BaseException) -> RenderError:
-    frames = [(frame, line) for frame, line in walk_tb(error.__traceback__)]
-    own = [pair for pair in frames if is_user_file(pair[0].f_code.co_filename)]
-    own = [pair for pair in own if "site-packages" not in pair[0].f_code.co_filename] or own
-    location = Location(own[-1][0].f_code.co_filename, own[-1][1]) if own else None
+    location = _location(own := _own_frames(error))
     if isinstance(error, SyntaxError) and error.filename:
         location = Location(error.filename, error.lineno or 0)
         return RenderError(Diagnostic("PYTHON_SYNTAX", error.msg, "correct the syntax", location))
@@ -34,7 +45,7 @@ def failure(error: BaseException) -> RenderError:
     return RenderError(Diagnostic("PYTHON_ERROR", message, _fix(error, own), location))
 
 
-def _fix(error: BaseException, frames: list) -> str:  # type: ignore[type-arg]
+def _fix(error: BaseException, frames: _Frames) -> str:
     known: list[str] = []
     if isinstance(error, NameError) and frames:
         known = [*frames[-1][0].f_locals, *frames[-1][0].f_globals]
@@ -51,11 +62,12 @@ def as_refusal() -> Iterator[None]:
     """Round the user's code."""
     try:
         yield
-    except (RenderError, KeyboardInterrupt):
+    except RenderError as error:
+        location = _location(_own_frames(error))
+        raise RenderError(*(each.at(location) for each in error.diagnostics)) from None
+    except KeyboardInterrupt:
         raise
     except BaseException as error:
-        if not isinstance(error, SyntaxError) and not any(
-            is_user_file(frame.f_code.co_filename) for frame, _ in walk_tb(error.__traceback__)
-        ):
+        if not isinstance(error, SyntaxError) and not _own_frames(error):
             raise  # krender's own fault
         raise failure(error) from error

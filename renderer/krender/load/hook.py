@@ -92,7 +92,14 @@ class Finder(MetaPathFinder):
             if b"krender" not in loader.get_data(file):
                 return None
             config = pytest.config  # type: ignore[attr-defined]
-            loader.prepare = lambda tree, source, at: rewrite_asserts(tree, source, at, config)
+
+            def prepare(tree: ast.Module, source: bytes, at: str) -> None:
+                rewrite_asserts(tree, source, at, config)
+                for node in ast.walk(tree):  # the imports that it adds have a start and no end
+                    if isinstance(node, ast.Import | ast.alias) and node.end_lineno is None:
+                        node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
+
+            loader.prepare = prepare
         return loader
 
 

@@ -16,6 +16,7 @@ from krender.schemas.openapi import hidden_from_cel
 from krender.trace import build, calls, mappings, runs, sequences, strings
 from krender.trace.places import when
 from krender.trace.reading import cases, lenient, narrow, read, type_name
+from krender.trace.state import decide
 from krender.trace.values import Choice, Sym, describe, path_of, untranslatable
 
 _PYTHON_TYPES = {type_: cls for cls, type_ in build.TYPE_OF.items()}
@@ -103,7 +104,8 @@ def field(value: Sym, name: str) -> Any:
         return read(selected, observed=True)
     if member.always_present:
         return narrow(read(selected))
-    return narrow(Choice(Has(node, name, type=BOOL), read(selected), None))
+    present = Has(node, name, type=BOOL)
+    return narrow(read(selected)) if decide(present) else Choice(present, read(selected), None)
 
 
 def _unknown(value: Sym, name: str, known: list[str]) -> Exception:

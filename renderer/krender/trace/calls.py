@@ -56,7 +56,8 @@ def _takes_symbolic(function: Any) -> bool:
             return _stores_arguments(function)
     if isinstance(origin := getattr(function, "__origin__", None), type):
         return _stores_arguments(origin)
-    return isinstance(function, Symbolic) or is_rewritten(getattr(type(function), "__call__", None))  # noqa: B004
+    call = inspect.getattr_static(type(function), "__call__", None)
+    return isinstance(call, FunctionType) and _takes_symbolic(call)
 
 
 def _stores_arguments(cls: type) -> bool:
@@ -177,6 +178,7 @@ def natively(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> 
     passed = (checked(each) if _is_expression(each) else each for each in args)
     result = function(*passed, **keywords)
     is_new = isinstance(function, type) or isinstance(result, Iterator | set)
+    is_new = is_new and not isinstance(result, list | dict)  # these can be merged, so are watched
     if trace.layers and is_new and not any(result is each for each in given):
         trace.note_made(result)
     return result

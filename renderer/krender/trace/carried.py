@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from krender.expr.types import STRING
+from krender.expr.types import BOOL, INT, STRING
 from krender.trace import build, operators, runs, sequences, strings
 from krender.trace.places import (
     Attributes,
@@ -124,6 +124,8 @@ def _value(before: Any, start: Any, after: Any, loop: Loop) -> Any:
     totals = [end for _, end in ends if isinstance(end, _Total) and end._origin is start._origin]
     if len(totals) == len(ends):
         steps = [Each(*loop, [step for test, end in ends for step in when(test, end._added)])]
+        if is_running_total(before):  # of a loop round this one
+            return added(before, _summed(_zero_for(steps), steps)) if runs.leaves(steps) else before
         return cases(lambda first: _summed(first, steps), before)
     others = [(test, end) for test, end in ends if end is not start]
     flag = others[0][1]
@@ -144,3 +146,14 @@ def _summed(first: Any, steps: runs.Parts) -> Any:
     if type_of(first) == STRING:
         return operators.binary("+", first, strings.METHODS["join"]("", steps))
     return sequences.total(steps, first)
+
+
+def _zero_for(steps: runs.Parts) -> Any:
+    kinds = {type_of(step) for step in runs.leaves(runs.map_parts(steps, _each_case))}
+    if kinds <= {INT, BOOL} or kinds == {STRING}:
+        return "" if STRING in kinds else 0
+    raise _Total(None)._error()  # floats would be added in another order than Python's
+
+
+def _each_case(step: Any) -> runs.Parts:
+    return [case for _, case in _ends(step)]

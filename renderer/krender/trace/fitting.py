@@ -13,8 +13,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from krender.core.diagnostics import Diagnostic, Problems, RenderError, refuse, suggest
-from krender.core.diagnostics import user_location
+from krender.core.diagnostics import (
+    Diagnostic,
+    Problems,
+    RenderError,
+    refuse,
+    suggest,
+    user_location,
+)
 from krender.expr.access import step
 from krender.expr.nodes import Entry, Node, Ternary
 from krender.expr.types import BYTES, DOUBLE, DYN, INT, Dyn, ListOf, MapOf, Struct, Type
@@ -51,7 +57,10 @@ class Fitter:
             return self._fit(value, expected, path)
         except RenderError as error:
             for each in error.diagnostics:
-                self.problems.add(replace(each, path=path, sensitive=self.sensitive))
+                where = user_location(path)
+                self.problems.add(
+                    replace(each, location=where, path=path, sensitive=self.sensitive)
+                )
             return Fitted(build.TRUE, "")
 
     def required(self, value: Any, expected: Type, path: str) -> Template:
@@ -96,7 +105,7 @@ class Fitter:
             inner = step(path, name)
             if isinstance(expected, Struct) and name not in expected.members and not expected.open:
                 message, fix = f"{expected} has no field `{name}`", suggest(name, expected.members)
-                where = user_location()
+                where = user_location(inner)
                 self.problems.add(
                     Diagnostic("UNKNOWN_FIELD", message, fix, where, inner, "error", self.sensitive)
                 )

@@ -18,13 +18,25 @@ from typing import Any
 
 from krender.core.diagnostics import RenderError
 from krender.expr.types import BYTES, STRING, Dyn, ListOf, MapOf
-from krender.trace import attributes, build, calls, loops, mappings, numbers, operators, runs
-from krender.trace import sequences, stores, text
+from krender.trace import (
+    attributes,
+    build,
+    calls,
+    loops,
+    mappings,
+    numbers,
+    operators,
+    runs,
+    sequences,
+    stores,
+    text,
+)
 from krender.trace.places import when
 from krender.trace.reading import boolean, cases, filled, type_name, type_of
 from krender.trace.regions import Leave
 from krender.trace.state import current
 from krender.trace.values import (
+    NOTHING,
     Run,
     Sym,
     Symbolic,
@@ -156,11 +168,11 @@ def _any(iterable: Any, stop_on: bool) -> bool:
     return any(iterable) if stop_on else all(iterable)
 
 
-def _next(iterator: Any, default: Any = sequences.NOTHING) -> Any:
+def _next(iterator: Any, default: Any = NOTHING) -> Any:
     if is_irregular(iterator):  # what `enumerate`, `zip` and the like give for a symbolic list
         return sequences.first(runs.parts_of(iterator), default)
     loops.taking_from(iterator)
-    item = next(iterator) if default is sequences.NOTHING else next(iterator, default)
+    item = next(iterator) if default is NOTHING else next(iterator, default)
     if not isinstance(item, runs.Rest):
         return item
     return sequences.first(list(runs.pull(itertools.chain([item], iterator))), default)
@@ -192,20 +204,20 @@ def _isinstance(value: Any, classes: Any) -> Any:
     return cases(one, value, none=True)
 
 
-def _getattr(value: Any, name: Any, default: Any = sequences.NOTHING) -> Any:
+def _getattr(value: Any, name: Any, default: Any = NOTHING) -> Any:
     def one(each: Any, known: str) -> Any:
         try:
             return getattr(each, known)
         except (AttributeError, RenderError) as error:
             unknown = getattr(error, "codes", ["UNKNOWN_FIELD"]) == ["UNKNOWN_FIELD"]
-            if default is sequences.NOTHING or not unknown:
+            if default is NOTHING or not unknown:
                 raise
             return default
 
     def by_name(each: Any) -> Any:
         return calls.translated(None, lambda known: one(each, known), (name,), {})
 
-    return cases(by_name, value, none=default is not sequences.NOTHING)
+    return cases(by_name, value, none=default is not NOTHING)
 
 
 def _hasattr(value: Any, name: Any) -> Any:

@@ -53,8 +53,14 @@ class Resource:
 
     def nodes(self) -> Iterator[Node]:
         """All that decides its template, and whether and how often it exists."""
-        yield from (scope.source if isinstance(scope, Loop) else scope for scope in self.scopes)
-        yield from nodes_in(self.template)
+        return (node for node, _ in self.nodes_with_facts())
+
+    def nodes_with_facts(self) -> Iterator[tuple[Node, list[Node]]]:
+        facts: list[Node] = []
+        for scope in self.scopes:
+            yield scope.source if isinstance(scope, Loop) else scope, facts
+            facts = facts if isinstance(scope, Loop) else [*facts, scope]
+        yield from ((node, facts) for node in nodes_in(self.template))
 
 
 def nodes_in(template: Any) -> Iterator[Node]:

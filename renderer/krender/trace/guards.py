@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from krender.core.diagnostics import RenderError, refuse
-from krender.expr.nodes import Binary, Call, Has, Macro, Node, Select, Ternary, Var, children
-from krender.expr.nodes import free_names, map_children
+from krender.expr.nodes import (
+    Binary,
+    Call,
+    Has,
+    Macro,
+    Node,
+    Select,
+    Ternary,
+    Var,
+    children,
+    free_names,
+    map_children,
+)
 from krender.expr.types import BOOL, Struct
 from krender.trace import build, logic
 from krender.trace.reading import unguarded
@@ -24,29 +35,31 @@ def not_always_there(id_: str) -> RenderError:
 
 def check_guards(node: Node, facts: Sequence[Node], exists: Mapping[str, Node]) -> None:
     """`exists` gives the condition of each resource."""
+    for each, known, bound in _walk(node, list(facts), frozenset()):
+        match each:
+            case Var(name) if name in exists and not _holds(exists[name], known):
+                raise not_always_there(name)
+            case Select(operand, name, False) if _is_optional(operand, name, bound.union(exists)):
+                if not _holds(test := Has(operand, name, type=BOOL), known):
+                    raise unguarded(test)
 
-    def holds(test: Node, known: list[Node]) -> bool:
-        return bool(logic.decide(test, [_as_has(fact) for fact in known]))
 
-    _visit(node, list(facts), frozenset(), holds, exists)
+def is_read_unguarded(node: Node, facts: Sequence[Node], id_: str, condition: Node) -> bool:
+    reads = (known for each, known, _ in _walk(node, list(facts), frozenset()) if each == Var(id_))
+    return not all(_holds(condition, known) for known in reads)
 
 
-def _visit(
-    node: Node,
-    facts: list[Node],
-    bound: frozenset[str],
-    holds: Callable[[Node, list[Node]], bool],
-    exists: Mapping[str, Node],
-) -> None:
-    match node:
-        case Var(name) if name in exists and not holds(exists[name], facts):
-            raise not_always_there(name)
-        case Select(operand, name, False) if _is_optional(operand, name, bound | exists.keys()):
-            if not holds(test := Has(operand, name, type=BOOL), facts):
-                raise unguarded(test)
+def _holds(test: Node, facts: list[Node]) -> bool:
+    return bool(logic.decide(test, [_as_has(fact) for fact in facts]))
+
+
+def _walk(
+    node: Node, facts: list[Node], bound: frozenset[str]
+) -> Iterator[tuple[Node, list[Node], frozenset[str]]]:
+    yield node, facts, bound
     inner = bound.union(node.variables) if isinstance(node, Macro) else bound
     for child, known in _under(node):
-        _visit(child, [*facts, *known], inner, holds, exists)
+        yield from _walk(child, [*facts, *known], inner)
 
 
 def _is_optional(operand: Node, name: str, skipped: frozenset[str]) -> bool:

@@ -163,7 +163,7 @@ def mapped(parts: runs.Parts, function: Callable[[Any], Any]) -> runs.Parts:
         result = function(item)
         current().touch(results)
         results.append(result)
-    return results
+    return list(results)
 
 
 class Comprehension:

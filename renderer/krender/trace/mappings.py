@@ -21,17 +21,18 @@ from krender.trace.reading import (
     node_of,
     plain,
     read,
+    required,
     type_name,
     type_of,
     unguarded,
 )
 from krender.trace.regions import fork
 from krender.trace.runs import Parts, parts_of
-from krender.trace.sequences import NOTHING
 from krender.trace.state import assuming, current, decide, may_raise
 from krender.trace.values import (
     ABSENT,
     EXTRA,
+    NOTHING,
     Choice,
     Each,
     Run,
@@ -63,7 +64,7 @@ def _map_type(value: Sym) -> MapOf:
 
 def pairs(value: Any) -> Parts:
     """The (key, value) pairs in the order that they were set. A key may come more than once."""
-    match value := narrow(value):
+    match value := required(value):
         case Choice(test, then, otherwise):
             parts: Parts = []
             for holds, side in ((test, then), (build.negate(test), otherwise)):

@@ -23,8 +23,18 @@ from krender.expr.types import (
     Scalar,
     Struct,
 )
-from krender.trace import attributes, build, calls, carried, mappings, numbers, runs
-from krender.trace import sequences, strings, text
+from krender.trace import (
+    attributes,
+    build,
+    calls,
+    carried,
+    mappings,
+    numbers,
+    runs,
+    sequences,
+    strings,
+    text,
+)
 from krender.trace.reading import (
     boolean,
     cases,
@@ -33,6 +43,7 @@ from krender.trace.reading import (
     is_present,
     narrow,
     node_of,
+    required,
     type_name,
     type_of,
 )
@@ -149,7 +160,7 @@ def _equal(left: Any, right: Any) -> Node:
         return _is_none(left)
     if isinstance(type_of(left), Dyn) or isinstance(type_of(right), Dyn):
         return _when_present(left, right, build.compare("==", *map(_untyped, (left, right))))
-    if _is_list(left) and _is_list(right) or type(left) is type(right) is tuple:
+    if (_is_list(left) and _is_list(right)) or type(left) is type(right) is tuple:
         return _equal_lists(runs.parts_of(left), runs.parts_of(right))
     if mappings.is_mapping(left) and mappings.is_mapping(right):
         return mappings.equal(left, right)
@@ -297,7 +308,7 @@ def binary(operator: str, left: Any, right: Any) -> Any:
     if operator == "+" and carried.is_running_total(left):
         return carried.added(left, right)
     if operator == "%" and isinstance(template := narrow(left), str):
-        return calls.translated(text.percent, python.mod, (template, narrow(right)), {})
+        return calls.translated(text.percent, python.mod, (template, required(right)), {})
     return cases(lambda first, second: _binary(operator, first, second), left, right)
 
 

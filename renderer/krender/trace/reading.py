@@ -99,9 +99,16 @@ def unguarded(test: Node | None, path: str | None = None) -> RenderError:
     )
 
 
+def required(value: Any) -> Any:
+    """As `narrow`, for a use that None does not serve. A choice stays one."""
+    if (known := narrow(value)) is None and isinstance(value, Choice):
+        raise unguarded(value._test)
+    return known
+
+
 def cases(function: Callable[..., Any], *values: Any, none: bool = False) -> Any:
     """The function's result for each case of the values, merged. `none` lets a case be None."""
-    known = [narrow(value) for value in values]
+    known = [narrow(value) if none else required(value) for value in values]
     position = next((n for n, value in enumerate(known) if isinstance(value, Choice)), None)
     if position is None:
         return function(*known)

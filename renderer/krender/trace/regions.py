@@ -66,6 +66,8 @@ class Region:
         test = build.every(*(fact for layer in inside for fact in layer.facts))
         states = {key: place.read() for key, (place, _) in own.saved.items()}
         self.outcomes.append(_Outcome(test, states, value))
+        for layer in inside:
+            layer.made.clear()  # the value may hold one, which other paths must now leave alone
 
     def leave_early(self, value: Any, guarded: bool) -> Any:
         """For `return` and `continue`. `guarded` means that a `with` or `finally` is in the way."""
@@ -155,6 +157,7 @@ class Branches(Region):
             if decided is None:
                 self.begin()
                 self.arm = current().push(settled(test))
+                keep_variables(self.assigned)
                 return True
             truth = decided
         self.undecided = not truth

@@ -15,8 +15,14 @@ from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.load.hook import REWRITTEN
 from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
-from krender.trace import runtime  # first, since it imports the others in the order that they need
-from krender.trace import attributes, build, calls, mappings, runs
+from krender.trace import (
+    attributes,
+    build,
+    calls,
+    mappings,
+    runs,
+    runtime,  # first, since it imports the others in the order that they need
+)
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.reading import cases, filled, read, type_name
 from krender.trace.session import Session, session

@@ -15,6 +15,7 @@ from krender.trace.reading import (
     narrow,
     node_of,
     read,
+    required,
     type_name,
     type_of,
     unguarded,
@@ -77,7 +78,7 @@ def resolved(parts: Iterable[Any]) -> Parts:
 
 def parts_of(value: Any) -> Parts:
     """What a `for` over the value would go through."""
-    match value := narrow(value):
+    match value := required(value):
         case Choice(test, then, otherwise):
             parts: Parts = []
             for holds, side in ((test, then), (build.negate(test), otherwise)):
@@ -202,6 +203,17 @@ class _Segment(NamedTuple):
 
 def rows(parts: Parts, leaf: Leaf, item_type: Type) -> Node:
     """The parts as one list expression."""
+
+    def joinable(item: Any, variables: tuple[Var, ...]) -> tuple[Node, Node]:
+        test, node = leaf(item, variables)
+        exact = node.type == item_type and build.is_simple_type(item_type)
+        return test, node if exact else build.dyn(node)
+
+    return rows_as_given(parts, joinable, item_type)
+
+
+def rows_as_given(parts: Parts, leaf: Leaf, item_type: Type) -> Node:
+    """For leaves that are of one type to kro."""
     return _concatenated(_segments(parts, leaf, item_type, ()), item_type)
 
 
@@ -224,8 +236,7 @@ def _segments(parts: Parts, leaf: Leaf, type_: Type, variables: tuple[Var, ...])
             case _:
                 test, node = leaf(part, variables)
                 if test != build.FALSE:
-                    typed = node.type == type_ and build.is_simple_type(type_)
-                    segments.append(_Segment(test, node if typed else build.dyn(node), False))
+                    segments.append(_Segment(test, node, False))
     return segments
 
 
@@ -240,7 +251,8 @@ def _for(variable: Var, source: Node, inner: list[_Segment], type_: Type) -> Nod
 def _concatenated(segments: list[_Segment], type_: Type) -> Node:
     lists: list[Node] = []
     for test, node, is_list in segments:
-        if is_list:
+        if is_list or len(segments) == 1:
+            node = node if is_list else build.list_of([node], type_)
             empty = build.list_of([], type_)
             lists.append(
                 node if test == build.TRUE else Ternary(test, node, empty, type=empty.type)

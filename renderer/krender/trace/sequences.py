@@ -23,6 +23,7 @@ from krender.trace.regions import fork
 from krender.trace.runs import Parts, as_one_run, item_at, parts_of
 from krender.trace.state import assuming, current, may_raise
 from krender.trace.values import (
+    NOTHING,
     Each,
     Run,
     Sym,
@@ -33,8 +34,6 @@ from krender.trace.values import (
     read_only,
     untranslatable,
 )
-
-NOTHING: Any = object()  # an argument that was not given
 
 
 def integer(value: Any, role: str) -> Node:
@@ -83,6 +82,8 @@ def sliced(node: Node, bounds: slice, function: str) -> Node:
         size = build.size(whole)
         start = _clamped(bounds.start, size, build.literal(0))
         stop = _clamped(bounds.stop, size, size)
+        if stop == size and function == "substring":
+            return build.method(whole, function, STRING, start)
         if start == Literal(0) or stop == size:
             return build.method(whole, function, build.bare(node.type), start, stop)
         return build.let(
@@ -97,7 +98,9 @@ def sliced(node: Node, bounds: slice, function: str) -> Node:
 
 def getitem(value: Any, index: Any) -> Any:
     if isinstance(index, slice):
-        each = as_one_run(parts_of(value))
+        if not runs.leaves(parts := parts_of(value)):
+            return type(value)() if isinstance(value, tuple) else []
+        each = as_one_run(parts)
         cut = [Each(each._variable, sliced(each._source, index, "slice"), each._items)]
         return tuple(cut) if isinstance(value, tuple) else cut
     if isinstance(value, Sym):
@@ -109,6 +112,8 @@ def getitem(value: Any, index: Any) -> Any:
     parts = parts_of(value)
     if isinstance(index, int) and not has_runs(parts[: index + 1] if index >= 0 else parts[index:]):
         return parts[index]
+    if not runs.leaves(parts):
+        raise IndexError("list index out of range")
     may_raise(IndexError)
     each = as_one_run(parts)
     type_ = each._variable.type
@@ -167,6 +172,8 @@ def zipped(*iterables: Any, strict: bool = False) -> Parts:
     lists = [parts_of(each) for each in iterables]
     if not any(map(has_runs, lists)):
         return list(zip(*lists, strict=strict))
+    if not strict and not all(map(runs.leaves, lists)):
+        return []
     sizes = [runs.length(parts) for parts in lists]
     count = build.method(build.list_of(sizes, INT), "min", INT)
     if strict:
@@ -228,7 +235,7 @@ def ordered(iterable: Any, *, key: Callable[[Any], Any] | None = None, reverse: 
 def _ordered(parts: Parts, key: Callable[[Any], Any] | None, before: str) -> Parts:
     from krender.trace import calls, loops
 
-    if not parts:
+    if not runs.leaves(parts):
         return []
     if key is None and (type_ := runs.scalar_type(parts)):
         node = build.method(runs.scalars(parts, type_), "sort", ListOf(type_))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from krender.core.diagnostics import Location, Problems, refuse
-from krender.expr.nodes import Var
+from krender.core.diagnostics import Location, Problems, RenderError, refuse
+from krender.expr.nodes import Node, Var
 from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace.graph import Resource
+from krender.trace.guards import is_read_unguarded
 from krender.trace.state import Trace
 from krender.trace.values import running
 
@@ -37,6 +38,7 @@ class Session(Trace):
         self.nested: list[Any] = []  # the compositions whose instances are resources here
         self.artifacts: dict[tuple[str, str], None] = {}
         self.made_at: dict[type, Location | None] = {}  # where each model was last made
+        self.doubtful_reads: dict[str, RenderError] = {}  # by id: read where it may not exist
         self.deferred: list[Callable[[], None]] = []  # checks that need the whole graph
 
     @property
@@ -77,6 +79,11 @@ class Session(Trace):
                 "and give a composition that is called twice an `id=` each time",
             )
         return id_
+
+    def check_reads(self, node: Node, facts: Sequence[Node]) -> None:
+        for id_, refusal in self.doubtful_reads.items():
+            if (read := self.find(id_)) and is_read_unguarded(node, facts, id_, read.condition):
+                raise refusal
 
     def find(self, id_: str) -> Resource | None:
         return next((each for each in self.effects if each.id == id_), None)

@@ -8,7 +8,7 @@ each change; what they hold only sometimes stands inside them as `When`, `Each` 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, ItemsView, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -239,6 +239,7 @@ class Extra:
 
 
 EXTRA = Extra()
+NOTHING: Any = object()  # an argument that was not given
 _LEAVES = frozenset({str, int, float, bool, bytes, type(None)})
 
 
