@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from krender.core import keys
-from tests.cluster import reference, wait_until
+from tests.cluster import reference
 from tests.live.job_support import JOB_INSTALL, install, kubeconfig_of, run_job
 
 GROUP_VERSION = "example.com/v1alpha1"
@@ -157,6 +157,12 @@ def note(text="${schema.spec.text}", id="note", **options):
     return {"id": id, "template": config_map | {"data": {"text": text}}, **options}
 
 
+def slow_text(rounds):
+    """An expression that takes kro the square of `rounds` steps."""
+    each = f"lists.range({rounds})"
+    return f"${{string({each}.exists(i, {each}.exists(j, j < 0)))}}"
+
+
 def annotated(obj, annotations):
     obj = copy.deepcopy(obj)
     obj["metadata"]["annotations"] = obj["metadata"].get("annotations", {}) | annotations
@@ -206,10 +212,3 @@ def finish_rollouts(cluster, namespace):
         metadata = deployment["metadata"]
         if deployment["status"].get("observedGeneration") != metadata["generation"]:
             cluster.report_deployment_ready(metadata["name"], namespace)
-
-
-def await_status(case, name, **fields):
-    def matches():
-        return fields.items() <= case.live_instance(name).get("status", {}).items()
-
-    wait_until(matches, what=f"the status {fields}")

@@ -13,6 +13,7 @@ from tests.live.deploy_support import (
     marks,
     meanwhile,
     note,
+    slow_text,
 )
 from tests.live.job_support import JOB_INSTALL, install, kubeconfig_of, run_job
 
@@ -161,7 +162,7 @@ def test_a_graph_that_kro_refuses_fails_with_its_reason_and_no_annotation(kro, c
 
 def test_ready_under_the_old_graph_does_not_count_for_the_new_one(kro, case, monkeypatch):
     case.succeeds("deploy", case.file(text=SECRET + "!"))
-    unfit = note()
+    unfit = note(slow_text(1500))  # so that the old status lasts a while
     unfit["template"]["metadata"]["labels"] = {"text": "${schema.spec.text}"}
     file = case.file(case.rgd(resources=[unfit]), text=SECRET + "!")
     monkeypatch.setattr("krender.live.deploy._ERROR_SECONDS", 0.5)

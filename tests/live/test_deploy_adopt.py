@@ -19,6 +19,7 @@ from tests.live.deploy_support import (
     marks,
     meanwhile,
     note,
+    slow_text,
     the,
 )
 from tests.live.job_support import after_write, is_write, side_by_side, to_yaml
@@ -220,8 +221,7 @@ def test_without_kros_answer_the_rgd_is_not_touched(kro, new_case):
 def test_a_slow_reconcile_of_the_old_graph_cannot_take_the_namespace_back(kro, new_case):
     """kro chooses the graph as a reconcile begins, and here reads the Namespace seconds later."""
     case = new_case()
-    rounds = 'lists.range(schema.spec.text == "slow" ? 6000 : 0)'
-    slow = note(f"${{string({rounds}.exists(i, {rounds}.exists(j, j < 0)))}}")
+    slow = note(slow_text('schema.spec.text == "slow" ? 6000 : 0'))
     slow["template"]["metadata"]["namespace"] = case.home
     rgd, instance = old_file(case)
     rgd["spec"]["resources"] = [slow, rgd["spec"]["resources"][0]]
