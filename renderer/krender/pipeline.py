@@ -10,7 +10,7 @@ from krender.authoring.compositions import Composition, checked_composition
 from krender.authoring.declarations import Declarations, Plain, Published, collecting
 from krender.authoring.instances import Instance, as_spec
 from krender.compile.assembly import Assembly
-from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
+from krender.core.diagnostics import Diagnostic, Location, Problems, suggest, user_location
 from krender.core.text import read_bytes
 from krender.core.yamlio import load_objects
 from krender.load.discovery import Source
@@ -75,19 +75,15 @@ def _of_entries(
     entries = {str(entry.resolve()) for entry in source.entries}
     items, declarations.items = declarations.items, []
     for file, item in items:
-        if file and file not in entries and not isinstance(item, Published):
-            if Path(file).name.startswith("_"):  # no render has such a file for an entry
-                message = "this is declared as its file is imported, and so is never rendered"
-                fix = "move it to a composition file, or into a function that one calls"
-                problems.add(
-                    Diagnostic("NOT_RENDERED", message, fix, item.location, None, "warning")
-                )
+        private = file is not None and Path(file).name.startswith("_")  # the entry of no render
+        if private and file not in entries and not isinstance(item, Published):
+            message = "this is declared as its file is imported, and so is never rendered"
+            fix = "move it to a composition file, or into a function that one calls"
+            problems.add(Diagnostic("NOT_RENDERED", message, fix, item.location, None, "warning"))
     return [item for file, item in items if file in entries]
 
 
 def _warn_of_unread_parameters(declarations: Declarations, problems: Problems) -> None:
-    from krender.core.diagnostics import suggest
-
     for name in sorted(declarations.settings.parameters.keys() - declarations.parameters_read):
         fix = suggest(name, declarations.parameters_read)
         message = f"nothing reads the parameter `{name}`"

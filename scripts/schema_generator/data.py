@@ -70,7 +70,11 @@ def files(server: Server) -> dict[str, str]:
     contents: dict[str, dict[str, Any]] = {}
     for name in used:
         contents.setdefault(file_of(name), {})[name] = everything[name]
-    counters = {name: _counters(everything[name], omitted.get(name, set())) for name in in_status}
+    counters = {
+        name: _counters(schema, omitted.get(name, set()), name in in_status)
+        for name, schema in everything.items()
+        if name in used
+    }
     contents["index"] = {
         "kubernetes": f"1.{minor}",
         "served": server.kinds,
@@ -126,11 +130,13 @@ def _references(schema: Schema) -> Iterator[str]:
         yield from _references(each)
 
 
-def _counters(schema: Schema, omitted: set[str]) -> list[str]:
+def _counters(schema: Schema, omitted: set[str], in_status: bool) -> list[str]:
+    """Outside a status, an absent number is one that the cluster has yet to fill in."""
+    types = ("integer", "boolean") if in_status else ("boolean",)
     return [
         field
         for field, each in schema.get("properties", {}).items()
-        if field in omitted and each.get("type") in ("integer", "boolean")
+        if field in omitted and each.get("type") in types
     ]
 
 

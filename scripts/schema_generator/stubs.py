@@ -28,8 +28,8 @@ _H = TypeVar("_H")
 class Options(TypedDict, Generic[_H], total=False):
     ready_when: Callable[[_H], bool]
     include_when: bool
-    depends_on: Sequence[Handle]
-    deletion_policy: str
+    depends_on: Sequence[Handle | Sequence[Any] | None]
+    deletion_policy: str | None
 """
 _READ = {"string": "str", "int": "int", "double": "float", "bool": "bool", "bytes": "bytes"}
 _WRITTEN = {**_READ, "bytes": "str | bytes", "timestamp": "str"}

@@ -14,7 +14,7 @@ def write_schemas(cluster, objects, folder):
         # kubeconform takes the version for the group of a core kind.
         file = folder / (group or version) / f"{kind.lower()}_{version}.json"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(closed(_defaulted(schema))))
+        file.write_text(json.dumps(closed(schema)))
 
 
 def kubeconform(text, folder):
@@ -39,17 +39,6 @@ def _published(cluster, api_version, kind):
                 return schema | {"components": {"schemas": schemas}}
 
     return wait_until(find, what=f"the schema of {kind}")
-
-
-def _defaulted(node):
-    """The API server fills in defaults before it validates, and kubeconform does not."""
-    if isinstance(node, dict) and isinstance(node.get("required"), list):
-        fields = node.get("properties", {})
-        # A built-in kind publishes an empty default for its required strings and objects.
-        needed = [name for name in node["required"] if not fields.get(name, {}).get("default")]
-        node = {key: value for key, value in node.items() if key != "required"}
-        node |= {"required": needed} if needed else {}
-    return {k: _defaulted(v) for k, v in node.items()} if isinstance(node, dict) else node
 
 
 def closed(node):

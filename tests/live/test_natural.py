@@ -15,12 +15,6 @@ from tests.support import render_text
 
 pytestmark = pytest.mark.live
 PER_GRAPH = 60
-HEADER = f"""
-import base64, dataclasses, enum, itertools, json, math
-from typing import Literal
-from krender import Field, Model, cel, composition, instance, resource, simple
-{harness.MODELS}
-"""
 
 
 def python_results(body, specs):
@@ -45,7 +39,7 @@ def source_of(group, bodies, specs):
         f'instance(values, "{group}-{n}", namespace="default", spec={to_cluster(spec)!r})'
         for n, spec in enumerate(specs)
     )
-    return f"{HEADER}\n{functions}\n{textwrap.dedent(composition)}\n{instances}\n"
+    return f"{harness.HEADER}\n{functions}\n{textwrap.dedent(composition)}\n{instances}\n"
 
 
 def assert_same_on_kro(kro, tmp_path, name, bodies, specs):

@@ -68,7 +68,8 @@ spec.s[:spec.oi]
 (spec.s.replace("a", spec.t), spec.s.replace("a", "b", 1), spec.s.replace("", "-"))
 (spec.s.startswith(spec.t), spec.s.endswith(("a", "b")), spec.t in spec.s, spec.s in "web-1")
 (spec.s.removeprefix("a"), spec.s.removesuffix(spec.t))
-(spec.s.count("a"), spec.s.count(spec.t), spec.s.find(spec.t), spec.s.rfind("a"), spec.s.rfind(spec.t))
+(spec.s.count("a"), spec.s.count(spec.t), spec.s.find(spec.t))
+(spec.s.rfind("a"), spec.s.rfind(spec.t))
 (spec.s.zfill(4), spec.s.ljust(3, "."), spec.s.rjust(spec.j % 5))
 (spec.s.isdigit(), spec.s.isalpha(), spec.s.isalnum()) if spec.s.isascii() else spec.s.isspace()
 "-".join(spec.names)
@@ -157,12 +158,21 @@ dict(spec.labels, a=spec.s)
 list(dict.fromkeys(spec.names))
 (list(spec.labels), list(spec.labels.values()))
 (spec.tier is Tier.PAID, spec.tier == Tier.GOLD, spec.tier != "free", spec.tier)
-(isinstance(spec.s, str), isinstance(spec.os, str), isinstance(spec.b, int), isinstance(spec.tls, Tls))
-(type(spec.i) is int, hasattr(spec, "s"), getattr(spec, "nope", 1), getattr(spec.tls, "secret", None))
+(isinstance(spec.s, str), isinstance(spec.os, str))
+(isinstance(spec.b, int), isinstance(spec.tls, Tls))
+(type(spec.i) is int, hasattr(spec, "s"))
+(getattr(spec, "nope", 1), getattr(spec.tls, "secret", None))
 json.dumps({"size": spec.size, "on": spec.b})
 [p.model_dump() for p in spec.ports]
 spec.tls == Tls(secret="a")
 spec.tls
+(f"{spec.s:>5}|{spec.s:.<4}|{spec.s:3}|{spec.i:03}|{spec.i:<3}|{spec.b!s:>6}", spec.s.splitlines())
+(spec.s + "a").index("a")
+list(filter(lambda n: n > spec.i, [1, 2, 3]))
+[f"{i}{n}" for i, n in enumerate(n for n in spec.names if n)]
+list(itertools.chain.from_iterable(p.tags for p in spec.ports))
+(callable(spec.s), hasattr(spec.i, "__len__"), spec.model_dump(mode="json")["tier"])
+"%(k)s" % {**spec.labels, "k": spec.i}
 """.strip().splitlines()
 
 STATEMENTS = """
@@ -381,4 +391,54 @@ return "-".join(names()), [n for n in names()]
 
 port = Port(name=spec.s, number=spec.i, note=spec.os).model_copy(update={"number": 1})
 return port.label, port
+
+first = {}
+if spec.b:
+    first["x"] = {"k": "1"}
+second = copy.deepcopy(first)
+if spec.b:
+    second["x"]["k"] = "2"
+return first, second
+
+asked = []
+def ask(name):
+    asked.append(name)
+    return name == spec.s
+found = any(ask(hit := name) for name in ("", "a", "b"))
+return found, hit, asked
+
+table = {"a": 1}
+values = table.values()
+if spec.b:
+    table["b"] = 2
+table[spec.s] = 3
+return list(values), len(values), table[spec.s]
+
+counts = collections.Counter()
+if spec.b:
+    counts["a"] += 1
+counts["a"] += 1
+return dict(counts)
+
+class Named:
+    limit = 1
+    def __iter__(self):
+        return iter(spec.names)
+    def __eq__(self, other):
+        return other == "a"
+named = Named()
+if spec.b:
+    named.limit = 2
+return list(named), named.limit, named == spec.s
+
+first = {"a": 1}
+return {**first, "b": first.pop("a")}
+
+items = [1]
+if spec.b:
+    items.append(2)
+for item in items:
+    if item == 1:
+        items.append(3)
+return items
 """.strip().split("\n\n")

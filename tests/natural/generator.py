@@ -114,3 +114,23 @@ class Generator:
         ]
         others = [f"n = {value('int')}", f"text = {value('str')}", f"items = list({value('strs')})"]
         return [self.rng.choice(forms if in_loop else forms + others)]
+
+    def resources(self):
+        """A body that calls `config(id, name, **data)` under tests and in loops."""
+        return "\n".join([*self.declarations((), (), 2), *self.declarations((), (), 3), "return "])
+
+    def declarations(self, scope, counters, depth):
+        def nested(header, inner=scope, numbered=counters):
+            return [header, *(f"    {x}" for x in self.declarations(inner, numbered, depth - 1))]
+
+        kind, name = self.rng.choice(["if", "for", "one"]) if depth else "one", self.name()
+        if kind == "if":
+            test = self.expression("test", 1, scope)
+            return nested(f"if {test}:") + (nested("else:") if self.rng.random() < 0.5 else [])
+        if kind == "for":
+            source = f"enumerate([*spec.names, *{self.expression('strs', 1, scope)}])"
+            inner = (*scope, (name, "str"))
+            return nested(f"for {name}n, {name} in {source}:", inner, (*counters, f"{name}n"))
+        unique = "-".join([name, *(f"{{{each}}}" for each in counters)])
+        data = f"a={self.expression('str', 2, scope)}, b=spec.os"
+        return [f'config("{name}", f"{unique}", {data})']

@@ -1,7 +1,9 @@
 """Runs one function body as plain Python, as krender's tree and as CEL text."""
 
 import base64
+import collections
 import contextlib
+import copy
 import dataclasses
 import enum
 import functools
@@ -72,7 +74,24 @@ class Spec(Model):
     ports: list[Port]
     tls: Tls | None = None
 """
-MODULES = (base64, contextlib, dataclasses, enum, functools, itertools, json, math)
+HEADER = f"""
+import base64, collections, copy, dataclasses, enum, itertools, json, math
+from typing import Literal
+from krender import Field, Model, cel, composition, instance, resource, simple
+{MODELS}
+"""
+MODULES = (
+    base64,
+    collections,
+    contextlib,
+    copy,
+    dataclasses,
+    enum,
+    functools,
+    itertools,
+    json,
+    math,
+)
 NAMES = {"Model": Model, "Field": Field, "Literal": Literal, "cel": cel, "__name__": "generated"}
 NAMES |= {module.__name__: module for module in MODULES}
 

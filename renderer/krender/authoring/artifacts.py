@@ -85,3 +85,17 @@ def bindings(
     for (name, output_name), value in sorted(bound.items(), key=lambda pair: pair[0]):
         field.setdefault(key("r", name), {})[key("o", output_name)] = value
     return field
+
+
+def check_written(field: Any, used: Collection[Output], location: Location | None) -> None:
+    """The bindings field of an instance, which has hashes for names."""
+    names = {
+        key(prefix, name): name for pair in used for prefix, name in zip("ro", pair, strict=True)
+    }
+
+    def unhashed(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {names.get(each, each): unhashed(held) for each, held in value.items()}
+
+    bindings(unhashed(field), used, location)

@@ -75,7 +75,8 @@ def expr(*parts: Any, type: Any = None) -> Any:
 
     Each str is CEL source. `type` is needed only where CEL cannot tell it.
     """
-    run, source, values = session("`cel.expr`"), [], {}
+    run, source = session("`cel.expr`"), []
+    values: dict[str, Node] = {}
     for part in parts:
         if not isinstance(part, str):
             values[name := f"_value{len(values)}"] = _node(part)

@@ -7,15 +7,17 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Concatenate, Generic, Literal, TypeVar
 
 from krender.authoring.declarations import Published, checked_wave, declare
 from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
+from krender.checks.names import check_definition
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
+from krender.core.keys import ARTIFACT_BINDINGS_FIELD
 from krender.core.objects import split_api_version
-from krender.expr.types import STRING, MapOf, Member, Struct
+from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.schemas.catalog import Kind, object_meta
 
 Spec = TypeVar("Spec", bound=Model)
@@ -105,16 +107,26 @@ class Composition(Generic[Spec, Status]):
     def kind(self) -> Kind:
         """Its instances, as resources of another composition."""
         name, namespaced = f"{self.definition.api_version}.{self.definition.kind}", self.namespaced
-        status = model_type(self.status).members if self.status else {}
+        declared = model_type(self.status).members if self.status else {}
+        status = {
+            key: replace(each, inferred=True)
+            for key, each in declared.items()
+            if key != "conditions"
+        }
         members = {
             "apiVersion": Member(STRING),
             "kind": Member(STRING),
             "metadata": Member(object_meta()),
-            "spec": Member(_spec_with_bindings(model_type(self.spec))),
+            "spec": Member(self.spec_with_bindings),
             "status": Member(Struct(f"{name}Status", lambda: {**_kro_status(), **status})),
         }
         struct = Struct(name, lambda: members)
         return Kind(self.definition.api_version, self.definition.kind, namespaced, struct)
+
+    @property
+    def spec_with_bindings(self) -> Struct:
+        spec, bindings = model_type(self.spec), Member(MapOf(MapOf(STRING)))
+        return Struct(spec.name, lambda: {**spec.members, ARTIFACT_BINDINGS_FIELD: bindings})
 
     @property
     def namespaced(self) -> bool:
@@ -129,16 +141,7 @@ class Composition(Generic[Spec, Status]):
         return typing.cast(Status, inline(self, spec, meta, id))
 
 
-def _spec_with_bindings(spec: Struct) -> Struct:
-    from krender.core.keys import ARTIFACT_BINDINGS_FIELD
-
-    bindings = {ARTIFACT_BINDINGS_FIELD: Member(MapOf(MapOf(STRING)))}
-    return Struct(spec.name, lambda: {**spec.members, **bindings})
-
-
 def _kro_status() -> dict[str, Member]:
-    from krender.expr.types import INT, ListOf
-
     texts = ("type", "status", "reason", "message", "lastTransitionTime")
     fields = {name: Member(STRING) for name in texts} | {"observedGeneration": Member(INT)}
     return {
@@ -160,8 +163,6 @@ def define(
     wave: int | None,
     printer_columns: Sequence[Column],
 ) -> Definition:
-    from krender.checks.names import check_definition
-
     if not isinstance(api_version, str) or not isinstance(kind, str):
         raise _invalid("`api_version` and `kind` must be strings", 'write `kind="WebApp"`')
     if scope not in ("Namespaced", "Cluster"):

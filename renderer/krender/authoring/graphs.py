@@ -12,10 +12,10 @@ from krender.authoring.compositions import (
     Metadata,
     Scope,
     Spec,
-    Status,
     define,
 )
 from krender.authoring.model_fields import model_type
+from krender.authoring.models import Model
 from krender.core.diagnostics import refuse
 
 
@@ -33,15 +33,15 @@ def resource_graph(
     kind: str,
     spec: type[Spec],
     resources: Callable[[Schema[Spec]], Mapping[str, Any]],
-    status: type[Status] | None = None,
-    status_builder: Callable[[Schema[Spec], Mapping[str, Any]], Status] | None = None,
+    status: type[Model] | None = None,
+    status_builder: Callable[[Schema[Spec], Mapping[str, Any]], Any] | None = None,
     name: str | None = None,
     scope: Scope = "Namespaced",
     artifact_bindings: bool | None = None,
     wave: int | None = None,
     printer_columns: Sequence[Column] = (),
-) -> Composition[Spec, Status]:
-    """`resources(schema)` returns handles by id, and `status_builder(schema, resources)` the status."""
+) -> Composition[Spec, Any]:
+    """`resources(schema)` gives handles by id; `status_builder(schema, resources)` the status."""
     definition = define(api_version, kind, name, scope, artifact_bindings, wave, printer_columns)
     for model in (spec, status or spec):
         model_type(model)
@@ -56,7 +56,7 @@ def resource_graph(
         handles = _by_id(call_user(resources, schema))
         return call_user(status_builder, schema, handles) if status_builder else None
 
-    return Composition(definition, build, lambda: (spec, status, True))  # type: ignore[arg-type,return-value]
+    return Composition(definition, build, lambda: (spec, status, True))
 
 
 def _by_id(returned: Any) -> Mapping[str, Any]:

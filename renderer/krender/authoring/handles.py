@@ -7,9 +7,10 @@ from typing import Any
 
 from krender.core.diagnostics import refuse
 from krender.expr.nodes import Node, Select, free_names
-from krender.expr.types import STRING, ListOf
+from krender.expr.types import STRING, ListOf, MapOf
 from krender.trace import build, guards
 from krender.trace.graph import HOISTED_NAME, Resource
+from krender.trace.own_metadata import AuthorsEntries
 from krender.trace.session import session
 from krender.trace.state import current, decide, settled
 from krender.trace.values import Sym, from_node
@@ -60,6 +61,8 @@ class _Metadata(ResourceHandle):
     __slots__ = ()
 
     def _member(self, name: str) -> Any:
+        if name in ("labels", "annotations") and not self._resource.external:
+            return AuthorsEntries(Select(self._whole(), name, type=MapOf(STRING)))
         if name != "name" or not (self._resource.scopes or self._resource.is_namespace):
             return None
         exists = {each.id: each.condition for each in session("a handle").effects}

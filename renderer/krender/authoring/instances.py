@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from krender.authoring.compositions import Composition, Metadata, Spec, Status, checked_composition
 from krender.authoring.declarations import checked_wave, declare
-from krender.authoring.model_values import from_cluster
+from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Model
+from krender.authoring.plain import as_json
 from krender.core.diagnostics import Location, refuse, user_location
 from krender.trace.values import running
 
@@ -48,8 +49,8 @@ def instance(
     spec: Spec | Mapping[str, Any],
     namespace: str | None = None,
     artifacts: Mapping[str, Mapping[str, str]] | None = None,
-    labels: Mapping[str, str] | None = None,
-    annotations: Mapping[str, str] | None = None,
+    labels: Mapping[str, str | None] | None = None,
+    annotations: Mapping[str, str | None] | None = None,
     wave: int | None = None,
     id: str | None = None,
     **options: Any,
@@ -77,17 +78,16 @@ def instance(
             "annotations": annotations,
         }
         return nested_instance(comp, id, metadata, spec, artifacts, options)  # type: ignore[no-any-return]
-    from krender.authoring.plain import as_json
-
-    copies = (as_json(each or {}) for each in (artifacts, labels, annotations))
     made = Instance(
         comp,
         name,
         namespace,
         as_spec(comp, spec),
-        *copies,
+        as_json(artifacts or {}),
+        as_json(labels or {}),
+        as_json(annotations or {}),
         checked_wave(wave),
-        user_location(),  # type: ignore[call-arg,misc]
+        user_location(),
     )
     declare("an instance", made)
     return None  # type: ignore[return-value]
@@ -100,7 +100,5 @@ def as_spec(comp: Composition[Any, Any], spec: Any) -> Model:
             f"{comp.definition.kind} takes a {comp.spec.__name__}, not a {type(spec).__name__}",
             fix=f"write `spec={comp.spec.__name__}(...)`",
         )
-    from krender.authoring.model_values import to_cluster
-
     # Checked again, and copied: a list inside it may have been changed since it was made.
     return from_cluster(comp.spec, to_cluster(spec) if isinstance(spec, Model) else spec)

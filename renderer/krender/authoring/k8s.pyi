@@ -14,8 +14,8 @@ _H = TypeVar("_H")
 class Options(TypedDict, Generic[_H], total=False):
     ready_when: Callable[[_H], bool]
     include_when: bool
-    depends_on: Sequence[Handle]
-    deletion_policy: str
+    depends_on: Sequence[Handle | Sequence[Any] | None]
+    deletion_policy: str | None
 
 class AuditAnnotation:
     key: str

@@ -13,9 +13,11 @@ from krender.authoring.resources import resource, within_scopes
 from krender.authoring.templates import or_default
 from krender.core import keys
 from krender.core.diagnostics import Problems, refuse, suggest, user_location
+from krender.expr.nodes import Node
 from krender.expr.types import STRING
-from krender.trace import build, mappings, runs
+from krender.trace import build, mappings, operators, runs
 from krender.trace.graph import Resource
+from krender.trace.reading import is_present
 from krender.trace.running import as_model, inline, own_instance, survey
 from krender.trace.session import Session, session
 from krender.trace.state import assuming
@@ -54,7 +56,26 @@ def nested_instance(
     ]
     metadata |= {"labels": mappings.from_pairs(labels), "annotations": mappings.from_pairs(notes)}
     head = {"apiVersion": comp.definition.api_version, "kind": comp.definition.kind}
-    return resource(id_, {**head, "metadata": metadata, "spec": body}, **given_options)
+    return resource(
+        id_,
+        {**head, "metadata": metadata, "spec": body},
+        **{"ready_when": _is_ready, **given_options},
+    )
+
+
+def _is_ready(self: Any) -> Any:
+    """Its state alone can be stale, and an author's conditions may have no `Ready`."""
+
+    def holds_back(condition: Any) -> Node:
+        stale = condition.observedGeneration < self.metadata.generation
+        failing = operators.truth(condition.status != "True")
+        not_ready = build.some(
+            failing, build.every(is_present(condition.observedGeneration), stale._node)
+        )
+        return build.every(operators.equal(condition.type, "Ready"), not_ready)
+
+    held_back = runs.any_part(runs.parts_of(self.status.conditions), holds_back)
+    return Sym(build.every(operators.equal(self.status.state, "ACTIVE"), build.negate(held_back)))
 
 
 def _by_python_name(comp: Composition[Any, Any], spec: dict[str, Any]) -> Any:
@@ -82,8 +103,8 @@ class _Metadata:
 def _hoist_namespaces(
     run: Session, comp: Composition[Any, Any], id_: str, model: Any, metadata: dict[str, Any]
 ) -> Any:
-    """Nothing renders the inner instance, so the outer one brings its Namespaces. Gives its record."""
-    declared, depth = len(run.effects), len(run.scopes())
+    """Nothing renders the inner instance, so the outer brings its Namespaces. Gives its record."""
+    declared, depth = len(run.effects), sum(each != build.TRUE for each in run.scopes())
     kept = run.problems, run.artifacts, run.deferred
     run.problems, run.artifacts, run.deferred = Problems(), {}, []
     try:

@@ -7,6 +7,7 @@ from typing import Any
 
 from krender.authoring.handles import ResourceHandle
 from krender.authoring.templates import Draft, or_default
+from krender.checks.deletion_policy import policy_problem
 from krender.core import keys
 from krender.core.diagnostics import RenderError, refuse, suggest
 from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
@@ -17,10 +18,9 @@ from krender.trace.graph import SELF, Resource
 from krender.trace.places import choose, when
 from krender.trace.reading import cases, type_name
 from krender.trace.state import decide
-from krender.trace.values import Sym, mismatch
+from krender.trace.values import Each, Sym, When, mismatch
 
 NAMES = ("ready_when", "include_when", "depends_on", "deletion_policy")
-_POLICIES = ("Delete", "Orphaned")
 
 
 def refuse_unknown(given: Mapping[str, Any], known: tuple[str, ...] = ()) -> None:
@@ -80,11 +80,11 @@ def add_dependencies(draft: Draft, depends_on: Any) -> None:
 
 
 def _members(parts: runs.Parts) -> list[Any]:
-    found = []
+    found: list[Any] = []
     for part in parts:
-        if isinstance(part, runs.When):
+        if isinstance(part, When):
             found.extend(choose(part._test, each, None) for each in _members(part._items))
-        elif isinstance(part, runs.Each):
+        elif isinstance(part, Each):
             whole = isinstance(part._source, Var) and not part._source.name.startswith("%")
             found.extend([Sym(part._source)] if whole else runs.leaves([part]))
         else:
@@ -123,19 +123,15 @@ def add_deletion_policy(draft: Draft, policy: Any) -> None:
         return
     fitter = Fitter()
     node = as_node(fitter.required(or_default(policy, "Delete"), STRING, draft.id), STRING)
-    possible = _possible_values(node)
-    if fitter.problems.found or not possible <= set(_POLICIES):
-        message = "a deletion policy is `Delete` or `Orphaned`; kro deletes on any other value"
-        fix = 'write `"Orphaned" if keep else "Delete"`, or give the field that Literal type'
-        raise _bad_policy(draft, "INVALID_DELETION_POLICY", message, fix)
-    if "Orphaned" not in possible or draft.is_namespace:
-        return  # deleting is kro's default, and it never deletes a hoisted Namespace
+    possible = {None} if fitter.problems.found else _possible_values(node)
+    if draft.is_namespace:
+        possible -= {"Orphaned"}  # kro never deletes a hoisted Namespace
     owners = operators.truth(or_default(draft.metadata.get("ownerReferences"), None))
-    if decide(build.every(owners, operators.equal(Sym(node), "Orphaned"))) is not False:
-        message = "the garbage collector deletes an object with its owner, whatever the policy"
-        raise _bad_policy(draft, "ORPHANED_WITH_OWNER", message, "remove `ownerReferences`")
-    _check_honoured(draft)
-    draft.annotate(keys.DELETION_POLICY, Sym(node))
+    owned = decide(build.every(owners, operators.equal(Sym(node), "Orphaned"))) is not False
+    if found := policy_problem(possible, owned, draft.run.settings):
+        raise _bad_policy(draft, found.code, found.message, found.fix)
+    if "Orphaned" in possible:  # deleting is kro's default, and 0.9.4 rejects the annotation
+        draft.annotate(keys.DELETION_POLICY, Sym(node))
 
 
 def _take_policy(draft: Draft, option: Any) -> Any:
@@ -166,20 +162,3 @@ def _possible_values(node: Node) -> set[object]:
         held = getattr(node.target.type.value, "choices", ())  # type: ignore[attr-defined]
         return {*(held or [None]), *_possible_values(node.args[0])}  # type: ignore[attr-defined]
     return set(getattr(node.type, "choices", ()) or [None])
-
-
-def _check_honoured(draft: Draft) -> None:
-    settings = draft.run.settings
-    honoured = settings.kro_version >= (0, 10, 0) and "DeletionPolicy" in settings.feature_gates
-    if honoured or settings.mode == "direct":
-        return
-    version = ".".join(map(str, settings.kro_version))
-    raise _bad_policy(
-        draft,
-        "ORPHANED_NOT_HONOURED",
-        f"kro {version} would {'ignore' if settings.kro_version < (0, 9, 4) else 'reject'} "
-        "`Orphaned`, and the object would be deleted all the same",
-        'it needs `kro_version = "0.10.0"` and "DeletionPolicy" in `feature_gates`; until then, '
-        "`krender-job release` frees a child from its graph, and `krender-job teardown --keep ID` "
-        "keeps one when its instance is deleted",
-    )

@@ -49,7 +49,7 @@ def yaml_file(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Existing YAML: a file, a glob or a folder, relative to the calling file.
 
     Inside a composition its objects join the graph, and their handles are returned by id: the kind
-    and the name in camel case, as in `configMapAppSettings`. At module level they are plain objects.
+    and the name in camel case, as in `configMapSettings`. At module level they are plain objects.
     """
     found = [pair for file in _files(os.fspath(path)) for pair in _objects(file)]
     if not found:

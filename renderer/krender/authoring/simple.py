@@ -1,5 +1,8 @@
 """Short forms of the common kinds. Any argument may be symbolic; None means "left out"."""
 
+# One class of handle serves every kind, and only the stubs tell them apart.
+# mypy: no-warn-return-any
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -23,11 +26,10 @@ if TYPE_CHECKING:
 
     from krender.authoring import k8s
     from krender.authoring.handles import Handle
-    from krender.authoring.models import Model
 
     _H = TypeVar("_H")
     _Map = Mapping[str, str | None] | None
-    _Part = Mapping[str, Any] | Model
+    _Part = Any  # a dict, a Model, or a part of another resource's handle
     _Parts = Sequence[_Part | None] | None
 
     class _Described(TypedDict, total=False):
@@ -208,7 +210,7 @@ def NetworkPolicy(
     id: str,
     *,
     name: str,
-    pod_selector: Mapping[str, Any] | None = None,
+    pod_selector: _Part | None = None,
     policy_types: Sequence[str] | None = None,
     ingress: _Parts = None,
     egress: _Parts = None,

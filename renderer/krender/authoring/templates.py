@@ -13,7 +13,7 @@ from krender.schemas.catalog import Kind, object_meta
 from krender.schemas.openapi import builtin_type, resource_type
 from krender.trace import build, mappings, operators, runs
 from krender.trace.fitting import Fitted, Fitter, as_node, omitting, seal, type_at
-from krender.trace.graph import nodes_in
+from krender.trace.graph import has_expression
 from krender.trace.places import choose
 from krender.trace.reading import cases, narrow, type_name, unguarded
 from krender.trace.session import Session
@@ -74,8 +74,10 @@ class Draft:
     @classmethod
     def of(cls, run: Session, id_: str, manifest: Any) -> Draft:
         body = _fields(manifest, "a manifest")
-        names = (Fitter().fit(body.pop(key, None), STRING, key) for key in ("apiVersion", "kind"))
-        kind = kind_of(run, *(each.content for each in names), id_)  # type: ignore[call-arg,misc]
+        api_version, name = (
+            Fitter().fit(body.pop(key, None), STRING, key).content for key in ("apiVersion", "kind")
+        )
+        kind = kind_of(run, api_version, name, id_)
         return cls(
             run, id_, kind, body, _fields(or_default(body.pop("metadata", None), {}), "metadata")
         )
@@ -108,8 +110,11 @@ class Draft:
         # Checked above, and no part of what is left to check.
         members = {k: m for k, m in self.kind.type.members.items() if k not in _SPELT_OUT}
         body = _spelt_out(fitter, self.body, replace(self.kind.type, load=lambda: members), self.id)
-        if self.kind.kind == "CustomResourceDefinition" and any(nodes_in(body)):
-            message, fix = "kro allows no expression in a CRD but in its metadata", "use constants"
+        if self.kind.kind == "CustomResourceDefinition" and has_expression(body):
+            message, fix = (
+                "kro allows no expression in a CRD but in its metadata",
+                "use constants with no `${`, or declare the CRD at module level",
+            )
             fitter.problems.add(
                 Diagnostic("EXPRESSION_IN_CRD", message, fix, user_location(), self.id)
             )
@@ -152,7 +157,7 @@ def _namespace(run: Session, fitter: Fitter, kind: Kind, given: Any, path: str) 
 
 
 def _spelt_out(fitter: Fitter, given: dict[str, Any], struct: Struct, path: str) -> dict[str, Any]:
-    """A level that cannot become one expression, so no key of it can be dropped without `omit()`."""
+    """A level that cannot become one expression, so dropping a key of it takes `omit()`."""
     made = {}
     for key, fitted in fitter.entries(given, struct, path).items():
         expected = type_at(struct, key)

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from krender.core import keys
+from krender.checks.characters import unwritable
+from krender.checks.deletion_policy import written_policy_problem
 from krender.core.diagnostics import Diagnostic
-from krender.core.objects import Identity, annotations, identity
+from krender.core.objects import Identity, identity
 from krender.emit.output import Output
+from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
 
 
 class InstanceChecks:
-    def __init__(self, others: list[Output]) -> None:
+    def __init__(self, others: list[Output], settings: Settings) -> None:
+        self.settings = settings
         self.owners: dict[Identity, Output] = {identity(each.object): each for each in others}
 
     def problems(self, instance: Output, expansion: Expansion) -> Iterator[Diagnostic]:
@@ -21,13 +25,9 @@ class InstanceChecks:
                 yield problem.diagnostic(expansion.instance).at(instance.location)
         placed = "namespace" in instance.object["metadata"]
         for child in (each for each in expansion.children if each.included is True):
-            notes = annotations(child.object)
-            policy = notes.get(keys.DELETION_POLICY) if isinstance(notes, dict) else None
-            if isinstance(policy, str) and policy not in ("Delete", "Orphaned"):
-                message = f"the deletion policy of `{child.id}` is neither `Delete` nor `Orphaned`"
-                yield Diagnostic(
-                    "INVALID_DELETION_POLICY", message, "correct it", instance.location
-                )
+            faults = written_policy_problem(child.object, self.settings), unwritable(child.object)
+            for each in filter(None, faults):
+                yield replace(each, location=instance.location, path=child.id)
             name = child.identity
             if name is None or (name.namespace == "default" and not placed):
                 continue

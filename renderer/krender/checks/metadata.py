@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from krender.core import keys
-from krender.core.diagnostics import RenderError, refuse
+from krender.core.diagnostics import Diagnostic, RenderError, refuse
 from krender.trace import runs
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) ->
 
 
 def check_metadata(draft: Draft) -> None:
-    found = []
+    found: list[Diagnostic] = []
     for field in ("labels", "annotations"):
         for key, _ in runs.leaves(draft.pairs(field)):
             version = draft.run.settings.kro_version

@@ -23,9 +23,9 @@ def name_problems(
     what: str, name: object, location: Location | None, *, dots: bool = True
 ) -> Iterator[Diagnostic]:
     """For a name that is a DNS label, or that kro puts in a label's value."""
-    if isinstance(name, str) and len(name) <= 63 and _SUBDOMAIN.fullmatch(name):
-        if dots or "." not in name:
-            return
+    well_formed = isinstance(name, str) and len(name) <= 63 and _SUBDOMAIN.fullmatch(name)
+    if well_formed and (dots or "." not in str(name)):
+        return
     others = "`-` and `.`" if dots else "`-`"
     fix = (
         f"use up to 63 lower-case letters, digits and {others}, with a letter or digit at each end"

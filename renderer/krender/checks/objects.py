@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from krender.checks.deletion_policy import written_policy_problem
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
+from krender.core.objects import annotations as annotations_of
 from krender.core.objects import (
-    Identity,
-    annotations,
     dig,
     identity,
     is_namespace,
@@ -17,6 +18,7 @@ from krender.core.objects import (
     served_kind,
 )
 from krender.emit.output import Output
+from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace.fitting import Fitter
 from krender.trace.state import Trace
@@ -24,10 +26,11 @@ from krender.trace.state import Trace
 
 def distinct(outputs: Sequence[Output], problems: Problems) -> list[Output]:
     """Argo CD would keep the last of two. A Namespace or an RGD may be asked for twice, alike."""
-    first: dict[Identity | tuple[str, str], Output] = {}
+    first: dict[tuple[str, ...], Output] = {}
     kept = []
     for output in outputs:
         obj, name = output.object, identity(output.object)
+        names: list[tuple[str, ...]]
         names = [name, served_kind(obj)] if is_rgd(obj) else [name] if name.name else []
         earlier = next((first[each] for each in names if each in first), None)
         if earlier is None:
@@ -54,14 +57,12 @@ def _duplicate(earlier: Output, output: Output) -> Diagnostic:
     return Diagnostic("DUPLICATE_OBJECT", message, "rename or remove one of them", where)
 
 
-def written_by_hand(output: Output) -> Iterator[Diagnostic]:
+def written_by_hand(output: Output, settings: Settings) -> Iterator[Diagnostic]:
     """What must not come from the author of any object."""
     obj, where = output.object, output.location
-    written = {*annotations(obj), *labels(obj)}
+    written = {*annotations_of(obj), *labels(obj)}
     if keys.CREATED_BY_RGD in written:
-        message = (
-            f"only the job may set {keys.CREATED_BY_RGD}, since it then may delete the Namespace"
-        )
+        message = f"only the job may set {keys.CREATED_BY_RGD}, which permits deletion"
         yield Diagnostic("RESERVED_KEY", message, "remove it", where, str(identity(obj)))
     if keys.ALLOW_BREAKING_CHANGES in written:
         message = (
@@ -70,7 +71,9 @@ def written_by_hand(output: Output) -> Iterator[Diagnostic]:
         fix = "remove it, and render once with `--migrate-v032` or `--allow-breaking KIND`"
         yield Diagnostic("RESERVED_KEY", message, fix, where, str(identity(obj)))
     resources = dig(obj, "spec", "resources") if is_rgd(obj) else None
-    for each in resources if isinstance(resources, list) else ():
+    for each in resources if isinstance(resources, list) and not output.generated else ():
+        if found := written_policy_problem(dig(each, "template"), settings):
+            yield replace(found, location=where, path=f"{identity(obj)}: {dig(each, 'id')}")
         if (dig(each, "template", "apiVersion"), dig(each, "template", "kind")) == (
             "v1",
             "Namespace",
@@ -78,7 +81,7 @@ def written_by_hand(output: Output) -> Iterator[Diagnostic]:
             yield Diagnostic(
                 "NAMESPACE_IN_RGD",
                 f"kro deletes the Namespace `{dig(each, 'id')}`, and all in it, with its instance",
-                "write this RGD as a composition, and move the Namespace out with `krender-job adopt`",
+                "write it as a composition, and move the Namespace out with `krender-job adopt`",
                 where,
                 str(identity(obj)),
                 "warning",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,5 +19,5 @@ def weighed(found: Sequence[Diagnostic], settings: Settings) -> list[Diagnostic]
 
 def _silenced(warning: Diagnostic, settings: Settings) -> bool:
     where = warning.location
-    comment = _IGNORE.search(linecache.getline(where.file, where.line)) if where else None
+    comment = _IGNORE.search(where.text()) if where else None
     return warning.code in (*settings.silenced, *re.findall(r"\w+", comment[1] if comment else ""))

@@ -102,10 +102,10 @@ class Assembly:
         ].locations
 
     def finish(self) -> Rendered:
-        for output in self.outputs:
-            self.problems.add(*rules.written_by_hand(output))
         self.read_graphs()
         outputs = rules.distinct(self.with_namespaces(), self.problems)
+        for output in outputs:
+            self.problems.add(*rules.written_by_hand(output, self.settings))
         self.check_instances(outputs)
         self.stop_on_errors()
         if self.settings.mode == "direct":
@@ -156,7 +156,7 @@ class Assembly:
         return made
 
     def check_instances(self, outputs: Sequence[Output]) -> None:
-        checks = InstanceChecks(list(outputs))
+        checks = InstanceChecks(list(outputs), self.settings)
 
         def check(instance: Output, obj: Object) -> None:
             if found := self.expand(obj):

@@ -42,7 +42,7 @@ def hoisted(namespace: Resource, instance: Object, where: Location | None) -> li
         except EvaluationError as error:
             why = f"it cannot be worked out for this instance: {error}"
             raise _unresolved(namespace, why, "correct the instance's spec", where) from None
-        if waits := unknown_in(result):
+        if (waits := unknown_in(result)) is not None:
             fix = "take it from the spec, or give the instance its `namespace=`"
             raise _unresolved(namespace, f"it needs {waits.references[0]}", fix, where)
         return result

@@ -8,9 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from krender.authoring.resources import within_scopes
+from krender.checks.characters import unwritable
 from krender.checks.dependencies import dependencies
+from krender.compile.readiness import on_plain_json
 from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.objects import dig, group_kind, is_crd
 from krender.expr.nodes import (
     Binary,
     Call,
@@ -20,18 +23,15 @@ from krender.expr.nodes import (
     Select,
     Var,
     free_names,
-    map_children,
     walk,
 )
 from krender.expr.types import BOOL, DYN, STRING, ListOf, Struct
 from krender.trace import build, logic, runs
 from krender.trace.fitting import as_node
-from krender.trace.graph import SELF, Resource, map_nodes, nodes_in, unwrapped
+from krender.trace.graph import SELF, Resource, has_expression, map_nodes, nodes_in, unwrapped
 from krender.trace.session import RESERVED_IDS, Session
 
-# kro finds an expression again by its path, which these keys break; and its YAML parser changes
-# these characters, which only CEL can escape.
-UNSAFE_CHARACTERS = re.compile("[\x7f-\x9f\ufffe\uffff]")
+# kro finds an expression again by its path, which these keys break.
 _BREAKS_PATHS = re.compile(r'^$|^[^.]*\[[^.]*$|\..*"|".*\.', re.DOTALL)
 _NEVER_FAILS = frozenset(
     {"dyn", "string", "size", "orValue", "hasValue", "optional.of", "optional.none"}
@@ -68,6 +68,8 @@ class Graph:
 
     def compile(self, resource: Resource) -> GraphResource:
         template = _protected(map_nodes(resource.template, self.final))
+        if found := unwritable(template) or self.unserved_kind(resource):
+            raise RenderError(replace(found, path=resource.id))
         is_collection = bool(resource.loops) or resource.id in self.outliving
         subject = Var("each" if is_collection else resource.id, type=resource.kind.type)
         ready = resource.ready_when and build.substitute(resource.ready_when, {SELF: subject})
@@ -78,9 +80,19 @@ class Graph:
             resource.external,
             None if condition == build.TRUE else statically(self.run, self.final(condition), BOOL),
             None,
-            ready and statically(self.run, _on_plain_json(unwrapped(ready)), BOOL),
+            ready and statically(self.run, on_plain_json(unwrapped(ready)), BOOL),
         )
         return self.repeated(resource, compiled) if is_collection else compiled
+
+    def unserved_kind(self, resource: Resource) -> Diagnostic | None:
+        kind = group_kind(resource.template)
+        for each in self.resources:
+            spec = each.template.get("spec") if is_crd(each.template) else None
+            if (dig(spec, "group"), dig(spec, "names", "kind")) == kind:
+                message = f"kro builds a graph only once {kind[1]} exists, and `{each.id}` makes it"
+                fix = "declare the CRD at module level, with `manifest` or `yaml_file`"
+                return Diagnostic("CRD_IN_SAME_GRAPH", message, fix)
+        return None
 
     def repeated(self, resource: Resource, compiled: GraphResource) -> GraphResource:
         """One iterator stands for all its loops, since one of kro's cannot read another."""
@@ -142,14 +154,6 @@ def _cannot_outlive(reader: Resource, read: Resource) -> RenderError:
     )
 
 
-def _on_plain_json(node: Node) -> Node:
-    """kro runs `readyWhen` on the object without its schema, so bytes are base64 text already."""
-    match node:
-        case Call("base64.encode", (Select() | Index() as held,)):
-            return build.call("string", STRING, build.dyn(held))
-    return map_children(node, _on_plain_json)
-
-
 def _check_identity(resource: Resource, template: Mapping[str, Any], iterator: str) -> None:
     identity = [template["metadata"].get(key) for key in ("name", "namespace")]
     if not any(iterator in free_names(node) for node in nodes_in(identity)):
@@ -192,14 +196,6 @@ def _protected(template: Any) -> Any:
     if not isinstance(template, dict):
         return template
     for key, value in template.items():
-        if UNSAFE_CHARACTERS.search(key) or (_BREAKS_PATHS.search(key) and _has_expression(value)):
+        if _BREAKS_PATHS.search(key) and has_expression(value):
             return build.dyn(as_node(template, DYN))
     return {key: _protected(value) for key, value in template.items()}
-
-
-def _has_expression(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(_has_expression, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, str):
-        return "${" in value or UNSAFE_CHARACTERS.search(value) is not None
-    return isinstance(value, Node)

@@ -7,7 +7,7 @@ from typing import Any
 
 from krender.expr.checker import check
 from krender.expr.nodes import Node, Var, free_names, walk
-from krender.expr.types import BOOL, DOUBLE, INT, STRING, ListOf, MapOf, Scalar, Type
+from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Type
 from krender.trace import build
 from krender.trace.session import Session
 
@@ -18,7 +18,7 @@ def as_kro_sees_it(run: Session, node: Node) -> Type:
     names = free_names(node)
     scope = {each.id: each.variable.type for each in run.effects}
     typed = (each for each in walk(node) if isinstance(each, Var) and each.name in names)
-    scope |= {each.name: each.type for each in typed if each.type != build.DYN}
+    scope |= {each.name: each.type for each in typed if each.type != DYN}
     scope["schema"] = run.schema.type
     return check(node, scope, kro_version=run.settings.kro_version).type
 

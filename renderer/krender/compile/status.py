@@ -10,7 +10,7 @@ from krender.compile.resources import Graph
 from krender.compile.static_types import as_kro_sees_it, openapi, statically
 from krender.core.diagnostics import RenderError, refuse
 from krender.expr.nodes import Call, Entry, Literal, Node, Select, children, free_names, walk
-from krender.expr.types import STRING, ListOf, Scalar, Struct
+from krender.expr.types import DYN, STRING, ListOf, Scalar, Struct
 from krender.trace import attributes, build, operators, runs
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import HOISTED_NAME, MEANT_CONSTANT
@@ -42,7 +42,7 @@ class Status:
         for name, field in model_fields(model).items():
             path = f"{parent}{field.name}"
             with self.run.problems.collecting(self.location):
-                held = cases(lambda x: x if x is None else getattr(x, name), value, none=True)  # noqa: B023
+                held = attributes.attribute(value, name)
                 if (tree := self.field(field, held, path)) not in (None, {}, []):
                     made[field.name] = tree
         return made
@@ -55,14 +55,14 @@ class Status:
             )
         if path == "conditions":
             return self.conditions(type_, value)
-        if isinstance(type_, Struct) and type_.model and not isinstance(narrow(value), Sym):
+        if isinstance(type_, Struct) and type_.model and _is_always_made_here(value):
             return self.fields(type_.model, value, f"{path}.")
         fitter = Fitter()
         present, content = fitter.fit(value, type_, f"status.{path}")
         fitter.problems.raise_errors()
         if present == build.FALSE:
             return None
-        traced = build.ternary(present, as_node(content, type_), build.call("omit", build.DYN))
+        traced = build.ternary(present, as_node(content, type_), build.call("omit", DYN))
         self.run.check_reads(traced, [])
         self.check_carried(path, traced)
         node = statically(self.run, self.graph.final(as_node(content, type_)), type_)
@@ -125,6 +125,12 @@ class Status:
         for node in nodes:
             self.run.check_reads(node, [])
         return [self.reading_something(self.graph.final(node)) for node in nodes]
+
+
+def _is_always_made_here(model: Any) -> bool:
+    """Field by field, one that is None would come out as `{}`."""
+    is_none = operators.truth(operators.compare("is", model, None))
+    return not isinstance(narrow(model), Sym) and is_none == build.FALSE
 
 
 def _condition(condition: Any, _: object = ()) -> tuple[Node, Node]:

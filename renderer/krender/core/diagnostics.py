@@ -32,6 +32,10 @@ class Location:
         """Relative, because Argo CD renders in a randomly named copy of the repository."""
         return os.path.relpath(self.file) if os.path.isabs(self.file) else self.file
 
+    def text(self) -> str:
+        linecache.checkcache(self.file)
+        return linecache.getline(self.file, self.line)
+
     def __str__(self) -> str:
         return f"{self.shown_file}:{self.line}" if self.line else self.shown_file
 
@@ -53,7 +57,7 @@ class Diagnostic:
     def source_line(self) -> str:
         if self.location is None:
             return ""
-        line = linecache.getline(self.location.file, self.location.line).strip()
+        line = self.location.text().strip()
         if not self.sensitive and not _SECRET_WORDS.search(line):
             return line
         # A YAML value needs no quotes, so none of such a line is safe to show.
@@ -108,7 +112,7 @@ def user_location(path: str = "") -> Location | None:
 def _line_naming(path: str, frame: FrameType) -> int:
     first, last, *_ = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
     lines = range(first or 0, (last or 0) + 1)
-    texts = [linecache.getline(frame.f_code.co_filename, n).replace("_", "") for n in lines]
+    texts = [Location(frame.f_code.co_filename, n).text().replace("_", "") for n in lines]
     for name in reversed(re.findall(r"[A-Za-z][\w/-]*", path.replace("_", ""))[1:]):
         named = re.compile(rf"""(?i)["']{name}["']\s*:|\b{name}=""")
         if (

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, RenderError
-from krender.core.objects import Object, annotations
+from krender.core.objects import Object
+from krender.core.objects import annotations as annotations_of
 from krender.emit.order import never_pruned, wave_of
 from krender.emit.output import Output
 from krender.expr.values import Unknown
@@ -41,7 +42,7 @@ def _flattened(output: Output, wave: int, expand: Expand) -> Iterator[Output]:
 
 
 def _plain(output: Output) -> Output:
-    metadata, notes = dict(output.object["metadata"]), dict(annotations(output.object))
+    metadata, notes = dict(output.object["metadata"]), dict(annotations_of(output.object))
     if metadata.get("namespace") == _DESTINATION:
         del metadata["namespace"]
     notes.pop(keys.DEPENDS_ON, None)

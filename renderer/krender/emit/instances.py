@@ -16,7 +16,8 @@ from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.namespaces import hoisted
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError
-from krender.core.objects import annotations, dig, identity, labels
+from krender.core.objects import annotations as annotations_of
+from krender.core.objects import dig, identity, labels
 from krender.emit.output import Output
 
 
@@ -49,6 +50,8 @@ def with_namespaces(output: Output, compiled: Compiled) -> tuple[Output, list[Ou
         for key in [keys.ARTIFACT_BINDINGS_FIELD]
         if compiled.has_bindings and key in given
     }
+    if compiled.has_bindings:
+        artifacts.check_written(bound.get(keys.ARTIFACT_BINDINGS_FIELD), compiled.artifacts, where)
     spec = to_cluster(from_cluster(comp.spec, given))
     broken = [replace(each, location=where) for each in unsatisfied_rules(comp.spec, spec)]
     if found := [*broken, *_metadata_problems(output, comp.namespaced)]:
@@ -80,7 +83,7 @@ def _metadata_problems(output: Output, namespaced: bool) -> Iterator[Diagnostic]
     for key in (key for key, value in labels(output.object).items() if not is_label_value(value)):
         fix = "use a str of up to 63 letters, digits, `-`, `_` and `.`"
         yield problem("INVALID_VALUE", f"labels.{key}", "this cannot be a label's value", fix)
-    notes: dict[str, Any] = annotations(output.object)
+    notes: dict[str, Any] = annotations_of(output.object)
     for key in (key for key, value in notes.items() if not isinstance(value, str)):
         yield problem("TYPE_MISMATCH", f"annotations.{key}", "an annotation is a str", "quote it")
     if "ServerSideApply=true" in str(notes.get(keys.SYNC_OPTIONS)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +11,6 @@ from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.objects import (
     Object,
-    annotations,
     dig,
     group_kind,
     identity,
@@ -19,6 +19,7 @@ from krender.core.objects import (
     is_rgd,
     served_kind,
 )
+from krender.core.objects import annotations as annotations_of
 from krender.emit.output import Output
 
 NAMESPACE_WAVE, CRD_WAVE, RGD_WAVE, INSTANCE_WAVE = -20, -15, -10, 0
@@ -33,14 +34,14 @@ _Kind = tuple[str, str]
 def wave_of(output: Output) -> int | None:
     if output.wave is not None:
         return output.wave
-    written = str(annotations(output.object).get(keys.SYNC_WAVE, "")).strip()
+    written = str(annotations_of(output.object).get(keys.SYNC_WAVE, "")).strip()
     return int(written) if written.lstrip("+-").isdecimal() else None
 
 
 def with_options(output: Output, options: Sequence[str]) -> Output:
     """The author's own sync options stay, but for those that these set."""
     names = {each.partition("=")[0] for each in options}
-    given = str(annotations(output.object).get(keys.SYNC_OPTIONS, "")).split(",")
+    given = str(annotations_of(output.object).get(keys.SYNC_OPTIONS, "")).split(",")
     others = [each.strip() for each in given if each.strip().partition("=")[0] not in {*names, ""}]
     return output.with_metadata("annotations", {keys.SYNC_OPTIONS: ",".join([*options, *others])})
 
@@ -109,17 +110,22 @@ class _Order:
     def instance(self, output: Output) -> Output:
         if not output.generated:
             return output
-        placed = self.after(output, INSTANCE_WAVE, [group_kind(output.object)])
+        record = json.loads(annotations_of(output.object)[keys.HOISTED_NAMESPACES])
+        homes = [*record, identity(output.object).namespace]
+        namespaces = [self.namespaces[name] for name in homes if name in self.namespaces]
+        placed = self.after(output, INSTANCE_WAVE, [group_kind(output.object)], namespaces)
         return with_options(placed, _INSTANCE_OPTIONS)
 
-    def after(self, output: Output, default: int, kinds: Sequence[_Kind]) -> Output:
-        """In a later wave than what makes these kinds."""
-        needed = [self.providers[kind] for kind in kinds if kind in self.providers]
+    def after(
+        self, output: Output, default: int, kinds: Sequence[_Kind], others: Sequence[Output] = ()
+    ) -> Output:
+        """In a later wave than the others, and than what makes these kinds."""
+        needed = [*others, *(self.providers[kind] for kind in kinds if kind in self.providers)]
         last = max(needed, key=lambda each: wave_of(each) or 0, default=None)
         earliest = default if last is None else (wave_of(last) or 0) + 1
         placed = _in_wave(output, max(default, earliest))
         if last is not None and (placed.wave or 0) < earliest:
-            message = f"{identity(output.object)} would be applied before {identity(last.object)} is ready"
+            message = f"{identity(output.object)} must come after {identity(last.object)}"
             fix = f"give it a wave of {earliest} or later"
             self.problems.add(Diagnostic("WAVE_ORDER", message, fix, output.location))
         return placed

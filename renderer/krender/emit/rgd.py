@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from krender.compile.compositions import Compiled
-from krender.compile.resources import UNSAFE_CHARACTERS, GraphResource
+from krender.compile.resources import GraphResource
 from krender.core import keys
+from krender.core.diagnostics import refuse
 from krender.core.objects import Object, split_api_version
 from krender.expr.nodes import Literal, Macro, Node, Var, map_children
 from krender.expr.printer import to_template
@@ -55,20 +56,17 @@ def written(template: Any) -> Any:
     if isinstance(template, Literal):
         template = template.value
     if isinstance(template, str):
-        return to_template(_text(template))
+        return to_template([template])
     if not isinstance(template, Node):
         return template
     pieces = build.operands(template, "+") if template.type == STRING else [template]
-    parts = (
-        _text(p.value) if isinstance(getattr(p, "value", 0), str) else [named(p)] for p in pieces
-    )  # type: ignore[attr-defined]
-    return to_template([each for part in parts for each in part])
+    return to_template([*map(_part, pieces)])
 
 
-def _text(text: str) -> list[str | Node]:
-    pieces = UNSAFE_CHARACTERS.split(text)
-    escaped = [*map(Literal, UNSAFE_CHARACTERS.findall(text)), ""]
-    return [each for pair in zip(pieces, escaped, strict=True) for each in pair if each != ""]  # type: ignore[misc]
+def _part(piece: Node) -> str | Node:
+    return (
+        piece.value if isinstance(piece, Literal) and isinstance(piece.value, str) else named(piece)
+    )
 
 
 def _expression(node: Node) -> str:
@@ -78,6 +76,11 @@ def _expression(node: Node) -> str:
 def named(node: Node, names: dict[str, str] | None = None, depth: int = 0) -> Node:
     """Macro variables named by depth, since kro loses track of one that hides another."""
     names = names or {}
+    if isinstance(node, Var) and node.name.startswith("%"):
+        message = (
+            "an item of a loop over a symbolic list is read after that loop, through a closure"
+        )
+        raise refuse("LOOP_STATE", message, fix="collect values in the loop, not functions")
     if isinstance(node, Var):
         return replace(node, name=names[node.name]) if node.name in names else node
     if not isinstance(node, Macro):

@@ -65,6 +65,7 @@ class Member:
     required: bool = False  # whoever writes the struct must give it
     defaulted: bool = False  # the API server fills it in when it is left out
     python_name: str | None = None  # of a model's field
+    inferred: bool = False  # kro may have given it no type, and then cannot name it
 
     @property
     def always_present(self) -> bool:

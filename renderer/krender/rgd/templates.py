@@ -109,7 +109,7 @@ class Template:
             raise self.failure("metadata.name", "the object has no name", "give it one")
         if self.resource.namespaced is False or metadata.get("namespace") not in (None, ""):
             return
-        if self.instance_namespace:
+        if self.instance_namespace not in (None, ""):
             metadata["namespace"] = self.instance_namespace
         elif self.resource.namespaced:
             why = "neither the object nor the instance has a namespace"

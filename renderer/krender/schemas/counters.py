@@ -1,4 +1,4 @@
-"""Status fields that Kubernetes leaves out when they are zero."""
+"""Status counters and flags that Kubernetes leaves out when they are zero or false."""
 
 from __future__ import annotations
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from enum import Enum
 from functools import cached_property, partial
 from types import FunctionType, MethodType
 from typing import Any
 
 from krender.core.diagnostics import refuse, suggest
 from krender.expr.nodes import Has, Select
-from krender.expr.types import BOOL, BYTES, DYN, STRING, Dyn, ListOf, MapOf, Struct
+from krender.expr.types import BOOL, BYTES, DYN, STRING, Dyn, ListOf, MapOf, Scalar, Struct
 from krender.schemas.counters import omitted_at_zero
 from krender.schemas.openapi import hidden_from_cel
 from krender.trace import build, calls, mappings, runs, sequences, strings
@@ -74,7 +75,7 @@ def methods_of(cls: type) -> dict[str, Callable[..., Any]]:
     if issubclass(cls, bytes):
         return {"decode": _decode}
     tables = {str: strings.METHODS, list | tuple: sequences.METHODS, dict: mappings.METHODS}
-    return next((table for kind, table in tables.items() if issubclass(cls, kind)), {})  # type: ignore[arg-type]
+    return next((table for kind, table in tables.items() if issubclass(cls, kind)), {})
 
 
 def _decode(value: Sym, encoding: str = "utf-8") -> Any:
@@ -95,8 +96,10 @@ def field(value: Sym, name: str) -> Any:
         raise _unknown(value, name, list(struct.members))
     if member is None:
         return Sym(Select(node, name), observed=True)
-    if hidden_from_cel(member.type):
-        return Sym(Select(build.dyn(node), name, type=member.type), observed=True)
+    if hidden_from_cel(member.type) or member.inferred:
+        # Absent means empty only where it is Kubernetes that leaves an empty one out.
+        awaited = member.inferred and member.required and not isinstance(member.type, Scalar)
+        return Sym(Select(build.dyn(node), name, type=member.type), observed=not awaited)
     selected = Select(node, name, type=member.type)
     if (zero := omitted_at_zero(struct, name)) is not None:
         return Sym(build.method(lenient(selected), "orValue", member.type, zero))
@@ -134,12 +137,16 @@ def _of_model(value: Sym, struct: Struct, model: type, name: str) -> Any:
     return getattr(model, name)
 
 
-def model_dump(value: Any, *, by_alias: bool = False, exclude_none: bool = False) -> Any:
+def model_dump(value: Any, *, exclude_none: bool = False, **options: Any) -> Any:
     from krender.authoring.model_fields import model_fields
     from krender.trace import operators
 
+    if unknown := options.keys() - {"mode", "by_alias"}:
+        message = f"`model_dump({unknown.pop()}=...)` has no translation"
+        raise untranslatable(message, "pass the model itself, or build the dict field by field")
+
     def dump(each: Any) -> Any:
-        return model_dump(each, by_alias=by_alias, exclude_none=exclude_none)
+        return model_dump(each, exclude_none=exclude_none, **options)
 
     def one(each: Any) -> Any:
         if isinstance(each, Sym) and build.is_simple_type(each._node.type):
@@ -151,7 +158,7 @@ def model_dump(value: Any, *, by_alias: bool = False, exclude_none: bool = False
             pairs = runs.map_parts(mappings.pairs(each), lambda pair: [(pair[0], dump(pair[1]))])
             return mappings.from_pairs(pairs)
         if not hasattr(cls, "model_fields"):
-            return each
+            return each.value if isinstance(each, Enum) and options.get("mode") == "json" else each
         pairs = []
         for name in model_fields(cls):
             held = dump(getattr(each, name))

@@ -196,6 +196,11 @@ def method(target: Node, function: str, type_: Type, *args: Node | Primitive) ->
     return Call(function, tuple(map(_node, args)), target, type=type_)
 
 
+def has_type_of(node: Node, example: Node) -> Node:
+    """kro knows no type by its name."""
+    return compare("==", call("type", DYN, node), call("type", DYN, dyn(example)))
+
+
 def size(node: Node) -> Node:
     match node:
         case Literal(str(text)):

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from random import Random
 from types import BuiltinMethodType, FunctionType, GeneratorType, MethodDescriptorType, MethodType
-from typing import Any
+from typing import Any, is_typeddict
 
 from krender.core.diagnostics import is_user_file
 from krender.expr.nodes import Node, Select, Ternary
 from krender.expr.types import BOOL, Dyn
 from krender.load.hook import REWRITTEN
-from krender.trace import attributes, build, functions, loops, runs
+from krender.trace import attributes, build, functions, runs
+from krender.trace.effects import taking_from, watching
 from krender.trace.reading import cases, is_literal_choice, narrow, transparent
 from krender.trace.regions import fork
 from krender.trace.state import current, decide
 from krender.trace.values import (
     EXTRA,
     Choice,
+    Stream,
     Sym,
     Symbolic,
     When,
@@ -63,10 +63,10 @@ def _takes_symbolic(function: Any) -> bool:
 def _stores_arguments(cls: type) -> bool:
     if issubclass(cls, BaseException) or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
         return True
-    if dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename.startswith("<"):  # type: ignore[misc]
+    if dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename.startswith("<"):
         check = getattr(cls, "__post_init__", None)
         return check is None or is_rewritten(check)
-    makers = [each for each in (cls.__new__, cls.__init__) if isinstance(each, FunctionType)]  # type: ignore[misc]
+    makers = [each for each in (cls.__new__, cls.__init__) if isinstance(each, FunctionType)]
     return bool(makers) and all(map(_takes_symbolic, makers))
 
 
@@ -101,6 +101,9 @@ def _receiver(function: Any) -> Any:
 @transparent
 def _foreign(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     owner, name = _receiver(function), getattr(function, "__name__", "")
+    if function not in (any, all, next):
+        symbolic = current().symbolic_generators
+        args = tuple(Stream(drained(each)) if id(each) in symbolic else each for each in args)
     if isinstance(function, MethodDescriptorType) and args and name in _methods(function):
         return cases(
             lambda x: method(function.__objclass__, name, x, *args[1:], **keywords), args[0]
@@ -109,6 +112,8 @@ def _foreign(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> 
         return method(type(owner), name, owner, *args, **keywords)
     if name == "model_dump" and holds_symbolic(owner):
         return attributes.model_dump(owner, *args, **keywords)
+    if is_typeddict(function):
+        function = dict
     if (translation := functions.translation(function)) is not None:
         return translation(*args, **keywords)
     return translated(None, function, args, keywords)
@@ -144,7 +149,7 @@ def drained(value: Any) -> Any:
     """An iterator as a list, since what it yields may be symbolic."""
     if not isinstance(value, Iterator):
         return value
-    loops.taking_from(value)
+    taking_from(value)
     return list(runs.pull(value))
 
 
@@ -169,22 +174,14 @@ def translated(
 
 
 def natively(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    trace = current()
-    given = [_receiver(function), *args, *keywords.values()]
-    for each in given if trace.layers else ():
-        trace.touch(each)
-        if isinstance(each, Iterator | Random) and each not in (sys.stdout, sys.stderr):
-            loops.taking_from(each)
-    passed = (checked(each) if _is_expression(each) else each for each in args)
-    result = function(*passed, **keywords)
-    is_new = isinstance(function, type) or isinstance(result, Iterator | set)
-    is_new = is_new and not isinstance(result, list | dict)  # these can be merged, so are watched
-    if trace.layers and is_new and not any(result is each for each in given):
-        trace.note_made(result)
-    return result
+    passed = (checked(each) if is_generator_expression(each) else each for each in args)
+    call = partial(function, *passed, **keywords)
+    if not current().layers:
+        return call()
+    return watching(call, function, _receiver(function), [*args, *keywords.values()])
 
 
-def _is_expression(value: object) -> bool:
+def is_generator_expression(value: object) -> bool:
     return (
         isinstance(value, GeneratorType)
         and value.gi_code.co_name == "<genexpr>"

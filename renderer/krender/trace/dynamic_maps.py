@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 from krender.expr.nodes import Entry, Node
@@ -30,26 +31,24 @@ class _Merger:
         return present, node if exact else build.dyn(node)
 
     def onto(self, result: Node | None, pairs: runs.Parts) -> Node:
-        entries: dict[Node, Entry] = {}  # constant keys, which can share one literal
-        for part in [*runs.resolved(pairs), None]:
-            is_plain = part is not None and not isinstance(part, Run)
-            if entries and not (is_plain and not holds_symbolic(part[0])):
-                result = self.merge(result, build.map_of(entries.values(), self.type.value))
-                entries = {}
-            if is_plain:
-                key, (present, node) = strings.text(part[0]), self.value(part[1])  # type: ignore[index]
-                if present != build.TRUE and result is not None:
-                    result = self.without(
-                        result, lambda each, key=key: build.compare("==", each, key)
-                    )  # type: ignore[misc]
-                entries[key] = _entry(key, present, node)
-                if holds_symbolic(part[0]):  # type: ignore[index]
-                    result = self.merge(result, build.map_of([entries.pop(key)], self.type.value))
-            elif isinstance(part, When):
-                result = self.sometimes(result, part)
-            elif isinstance(part, Each):
-                result = self.each(result, part)
+        for constant, group in groupby(runs.resolved(pairs), _has_constant_key):
+            parts = list(group)
+            for batch in [parts] if constant else ([part] for part in parts):
+                match batch:
+                    case [When() as run]:
+                        result = self.sometimes(result, run)
+                    case [Each() as each]:
+                        result = self.each(result, each)
+                    case _:
+                        result = self.plain(result, batch)
         return result or build.map_of([], self.type.value)
+
+    def plain(self, result: Node | None, pairs: runs.Parts) -> Node:
+        """Pairs whose keys cannot collide unseen, as one literal."""
+        entries = {(key := strings.text(k)): _entry(key, *self.value(v)) for k, v in pairs}
+        more = build.map_of(entries.values(), self.type.value)
+        unsure = [pair for pair in pairs if entries[strings.text(pair[0])].optional]
+        return self.merge(self.make_room(result, unsure), more)
 
     def merge(self, result: Node | None, more: Node) -> Node:
         return more if result is None else build.method(result, "merge", self.type, more)
@@ -64,13 +63,13 @@ class _Merger:
         missing = runs.any_part(pairs, lambda pair: build.negate(self.value(pair[1])[0]))
         return missing != build.FALSE
 
-    def make_room(self, result: Node | None, part: Run) -> Node | None:
-        if result is None or not self.may_be_none([part]):
+    def make_room(self, result: Node | None, pairs: runs.Parts) -> Node | None:
+        if result is None or not self.may_be_none(pairs):
             return result
 
         def is_set_again(key: Node) -> Node:
             return runs.any_part(
-                [part], lambda pair: build.compare("==", key, strings.text(pair[0]))
+                pairs, lambda pair: build.compare("==", key, strings.text(pair[0]))
             )
 
         return self.without(result, is_set_again)
@@ -79,10 +78,10 @@ class _Merger:
         with assuming(run._test):
             more = self.onto(None, run._items)
         either = build.ternary(run._test, more, build.map_of([], self.type.value))
-        return self.merge(self.make_room(result, run), either)
+        return self.merge(self.make_room(result, [run]), either)
 
     def each(self, result: Node | None, run: Each) -> Node:
-        result = self.make_room(result, run)
+        result = self.make_room(result, [run])
         if run._whole is not None:
             node = filled(run._whole, MapOf(getattr(run._whole._node.type, "value", DYN)))
             exact = node.type == self.type and self.type.value != DYN
@@ -118,6 +117,10 @@ class _Merger:
         kept = build.every(is_last, build.compare("!=", value, None))
         entry = build.map_of([Entry(build.call("string", STRING, key), value)])
         return build.macro("transformMapEntry", rows, (number, row), self.type, kept, entry)
+
+
+def _has_constant_key(part: Any) -> bool:
+    return not isinstance(part, Run) and not holds_symbolic(part[0])
 
 
 def _entry(key: Node, present: Node, value: Node) -> Entry:

@@ -17,6 +17,7 @@ from functools import partial
 from typing import Any
 
 from krender.core.diagnostics import RenderError
+from krender.expr.nodes import Node
 from krender.expr.types import BYTES, STRING, Dyn, ListOf, MapOf
 from krender.trace import (
     attributes,
@@ -31,13 +32,15 @@ from krender.trace import (
     stores,
     text,
 )
+from krender.trace.effects import is_log, taking_from
 from krender.trace.places import when
 from krender.trace.reading import boolean, cases, filled, type_name, type_of
-from krender.trace.regions import Leave
+from krender.trace.regions import Branches, Leave
 from krender.trace.state import current
 from krender.trace.values import (
     NOTHING,
     Run,
+    Stream,
     Sym,
     Symbolic,
     describe,
@@ -45,6 +48,7 @@ from krender.trace.values import (
     holds_symbolic,
     is_irregular,
     mismatch,
+    untranslatable,
 )
 
 Translation = Callable[..., Any]
@@ -140,59 +144,83 @@ def _lazy(translation: Translation, function: Any) -> Translation:
     """For a function that only hands items on, and so is right unless their number varies."""
 
     def translate(*args: Any, **keywords: Any) -> Any:
-        if any(map(is_irregular, (*args, *keywords.values()))):
-            return translation(*args, **keywords)
-        return calls.natively(function, args, keywords)
+        if not any(map(is_irregular, (*args, *keywords.values()))):
+            return calls.natively(function, args, keywords)
+        return (list if function is range else Stream)(translation(*args, **keywords))
 
     return translate
 
 
-def _short_circuit(translation: Translation, stop_on: bool) -> Translation:
-    def translate(iterable: Any) -> Any:
-        if not isinstance(iterable, Iterator):
-            return translation(iterable) if holds_symbolic(iterable) else _any(iterable, stop_on)
-        loops.taking_from(iterable)
-        undecided = []
-        for item in runs.pull(iterable):
-            test = None if isinstance(item, Run) else operators.truth(item)
-            if test == build.literal(stop_on):
-                return stop_on
-            if test != build.literal(not stop_on):
-                undecided.append(item if test is None else Sym(test))
-        return translation(undecided)
+def _until(stop_on: bool, iterable: Any) -> Any:
+    """`any` or `all`. Each item is taken only where those before it did not settle the result."""
+    if isinstance(iterable, Iterator):
+        taking_from(iterable)
+    elif not holds_symbolic(iterable):
+        return any(iterable) if stop_on else all(iterable)
 
-    return translate
+    def settles(item: Any) -> Node:
+        return operators.truth(item) if stop_on else build.negate(operators.truth(item))
+
+    branches = Branches()
+    for part in runs.parts_of(iterable) if is_irregular(iterable) else _first_only(iterable):
+        if branches.enter(runs.any_part([part], settles)):
+            branches.leave(stop_on)
+            if not branches.undecided:
+                return branches.join(stop_on)
+    return branches.join(not stop_on)
 
 
-def _any(iterable: Any, stop_on: bool) -> bool:
-    return any(iterable) if stop_on else all(iterable)
+def _first_only(iterable: Any) -> Iterator[Any]:
+    """Parts for a consumer that may stop early, which a run of them cannot do."""
+    trace, iterator = current(), runs.pull(iterable)
+    while True:
+        declared = len(trace.effects)
+        if (part := next(iterator, NOTHING)) is NOTHING:
+            return
+        if isinstance(part, Run):
+            trace.spent[id(iterable)] = iterable
+            if len(trace.effects) > declared:
+                message = "how many of these resources are declared depends on where this stops"
+                raise untranslatable(message, "declare them in a list comprehension first")
+        yield part
 
 
 def _next(iterator: Any, default: Any = NOTHING) -> Any:
-    if is_irregular(iterator):  # what `enumerate`, `zip` and the like give for a symbolic list
+    if isinstance(iterator, Stream):
         return sequences.first(runs.parts_of(iterator), default)
-    loops.taking_from(iterator)
-    item = next(iterator) if default is NOTHING else next(iterator, default)
-    if not isinstance(item, runs.Rest):
-        return item
-    return sequences.first(list(runs.pull(itertools.chain([item], iterator))), default)
+    if not isinstance(iterator, Iterator):
+        raise TypeError(f"'{type_name(iterator)}' object is not an iterator")
+    taking_from(iterator)
+    if not calls.is_generator_expression(iterator):
+        item = next(iterator) if default is NOTHING else next(iterator, default)
+        return sequences.first([item, *iterator], default) if isinstance(item, Run) else item
+    parts = _first_only(iterator)
+    if (item := next(parts, NOTHING)) is NOTHING:
+        return next(iterator) if default is NOTHING else default
+    return sequences.first([item, *parts], default) if isinstance(item, Run) else item
 
 
 def _map(function: Any, *iterables: Any) -> Any:
-    if not any(map(holds_symbolic, iterables)):
+    if not any(map(is_irregular, iterables)):
         return calls.natively(map, (partial(calls.apply, function), *iterables), {})
     items = sequences.zipped(*iterables) if len(iterables) > 1 else runs.parts_of(iterables[0])
     many = len(iterables) > 1
-    return loops.mapped(items, lambda x: calls.apply(function, *(x if many else (x,))))
+    return Stream(loops.mapped(items, lambda x: calls.apply(function, *(x if many else (x,)))))
 
 
 def _filter(function: Any, iterable: Any) -> Any:
-    if not holds_symbolic(iterable):
+    def judged(item: Any) -> tuple[Any, Any]:
+        return item if function is None else calls.apply(function, item), item
+
+    def kept(pair: Any) -> runs.Parts:
+        return when(operators.truth(pair[0]), [pair[1]])
+
+    if is_irregular(iterable):
+        return Stream(runs.map_parts(loops.mapped(runs.parts_of(iterable), judged), kept))
+    if not (calls.is_rewritten(function) or holds_symbolic(iterable)):
         return calls.natively(filter, (function, iterable), {})
-    pairs = loops.mapped(
-        runs.parts_of(iterable), lambda x: (x if function is None else calls.apply(function, x), x)
-    )
-    return runs.map_parts(pairs, lambda pair: when(operators.truth(pair[0]), [pair[1]]))
+    current().note_made(parts := (part for item in iterable for part in kept(judged(item))))
+    return parts
 
 
 def _isinstance(value: Any, classes: Any) -> Any:
@@ -207,6 +235,8 @@ def _isinstance(value: Any, classes: Any) -> Any:
 def _getattr(value: Any, name: Any, default: Any = NOTHING) -> Any:
     def one(each: Any, known: str) -> Any:
         try:
+            if isinstance(each, Sym) and known.startswith("__"):
+                return getattr(attributes.class_of(each), known)
             return getattr(each, known)
         except (AttributeError, RenderError) as error:
             unknown = getattr(error, "codes", ["UNKNOWN_FIELD"]) == ["UNKNOWN_FIELD"]
@@ -226,6 +256,9 @@ def _hasattr(value: Any, name: Any) -> Any:
 
 
 def _print(*values: Any, **keywords: Any) -> None:
+    if not is_log(keywords.get("file")):  # then the text may be meant for a manifest
+        calls.translated(None, print, values, keywords)
+        return
     shown = (f"<{describe(each).strip('`')}>" if holds_symbolic(each) else each for each in values)
     print(*shown, **keywords)
 
@@ -240,7 +273,7 @@ def _copy(function: Translation, value: Any) -> Any:
             return runs.parts_of(each)
         if isinstance(type_of(each), MapOf):
             return mappings.from_pairs(mappings.pairs(each))
-        return each if isinstance(each, Symbolic) else function(each)
+        return each if isinstance(each, Sym) else function(each)
 
     return cases(one, value, none=True)
 
@@ -284,6 +317,14 @@ def _chain(*iterables: Any) -> Any:
     return [part for iterable in iterables for part in runs.parts_of(iterable)]
 
 
+def _flattened(iterables: Any) -> Any:
+    return runs.map_parts(runs.parts_of(iterables), runs.parts_of)
+
+
+def _callable(value: Any) -> bool:
+    return callable(value) and not isinstance(value, Symbolic)
+
+
 @functools.cache
 def _table() -> dict[Any, Translation]:
     of_one: dict[Any, Translation] = {
@@ -320,8 +361,8 @@ def _table() -> dict[Any, Translation]:
     }
     # These only move values about.
     carriers = (
-        callable, dataclasses.asdict, dataclasses.astuple, dataclasses.fields,
-        dataclasses.is_dataclass, dataclasses.replace, id, partial, slice, types.SimpleNamespace,
+        dataclasses.asdict, dataclasses.astuple, dataclasses.fields,
+        dataclasses.is_dataclass, id, partial, slice, types.SimpleNamespace,
         typing.cast,
     )  # fmt: skip
     signs = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "truediv": "/", "or_": "|"}
@@ -331,9 +372,14 @@ def _table() -> dict[Any, Translation]:
         **{function: _lazy(each, function) for function, each in lazy.items()},
         **{function: function for function in carriers},
         **{getattr(operator, name): partial(operators.binary, s) for name, s in signs.items()},
-        all: _short_circuit(sequences.all_true, stop_on=False),
-        any: _short_circuit(sequences.any_true, stop_on=True),
+        all: partial(_until, False),
+        any: partial(_until, True),
         bool: _on_one(lambda value: boolean(operators.truth(value)), bool, none=True),
+        callable: lambda value: cases(_callable, value, none=True),
+        dataclasses.replace: lambda value, /, **changes: cases(
+            lambda each: dataclasses.replace(each, **changes), value
+        ),
+        itertools.chain.from_iterable: _lazy(_flattened, itertools.chain.from_iterable),
         contextlib.suppress: _Suppress,
         copy.copy: partial(_copy, copy.copy),
         copy.deepcopy: partial(_copy, copy.deepcopy),
@@ -361,4 +407,4 @@ def translation(function: Any) -> Translation | None:
 
 def is_always(function: Any) -> bool:
     """Whether it needs its translation even for ordinary arguments."""
-    return any(function is each for each in (contextlib.suppress, sorted, min, max, map))
+    return any(function is each for each in (contextlib.suppress, sorted, min, max, map, filter))

@@ -83,3 +83,12 @@ def unwrapped(node: Node) -> Node:
     if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT):
         return unwrapped(node.args[0])
     return map_children(node, unwrapped)
+
+
+def has_expression(template: Any) -> bool:
+    """Literal text that holds `${` becomes one, to escape it."""
+    if isinstance(template, dict | list):
+        return any(
+            map(has_expression, template.values() if isinstance(template, dict) else template)
+        )
+    return "${" in template if isinstance(template, str) else isinstance(template, Node)

@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import Any
 
 from krender.trace import build, carried, operators, runs
+from krender.trace.effects import taking_from
 from krender.trace.places import Place
 from krender.trace.reading import instantiate, transparent
 from krender.trace.regions import Assigned, Branches, Leave, Region, keep_variables
@@ -72,7 +73,7 @@ class For(Turn):
             return iterable
         if isinstance(iterable, Iterator):
             taking_from(iterable)
-        elif is_irregular(iterable):
+        elif is_irregular(iterable) and (type(iterable) is not list or runs.has_each(iterable)):
             iterable = runs.parts_of(iterable)
             # One run, so that a resource in the body is declared once.
             if runs.has_each(iterable) and len(runs.leaves(iterable)) > 1:
@@ -87,6 +88,7 @@ class For(Turn):
                 if self.returned:
                     return
                 if not isinstance(part, Run):
+                    keep_variables(self.assigned)  # the consumer may have opened a branch since
                     yield operators.unpack(part, shape) if shape else part
                     continue
                 self.symbolic += 1
@@ -145,14 +147,6 @@ class _Steps:
     @transparent
     def __next__(self) -> Any:
         return next(self.steps)
-
-
-def taking_from(iterator: object) -> None:
-    if current().is_from_outside(iterator):
-        raise untranslatable(
-            "an iterator moves on in a branch or loop that differs from one instance to the next",
-            "take its values before the branch, or turn it into a list",
-        )
 
 
 def mapped(parts: runs.Parts, function: Callable[[Any], Any]) -> runs.Parts:

@@ -37,6 +37,7 @@ from krender.trace.values import (
     Each,
     Run,
     Sym,
+    View,
     When,
     describe,
     has_extra,
@@ -171,12 +172,14 @@ def _without_absent(found: Any) -> Any:
 
 
 def _has_key(value: Sym, key: Any) -> Node:
+    value = getattr(value, "_all", value)
     if type_of(key) not in (STRING, DYN):
         return build.FALSE
     return build.compare("in", node_of(key), filled(value, _map_type(value)))
 
 
 def _at(value: Sym, key: Any) -> Any:
+    value = getattr(value, "_all", value)
     if type_of(key) not in (STRING, DYN):
         raise mismatch(f"the keys of {describe(value)} are strings", "convert the key with `str()`")
     whole = indexable(replace(value._whole(), type=_map_type(value)))
@@ -199,10 +202,8 @@ def getitem(value: Any, key: Any) -> Any:
     if isinstance(value, Sym):
         may_raise(KeyError)
         return _at(value, key)
-    if isinstance(value, defaultdict) or hasattr(value, "__missing__"):
-        raise untranslatable(
-            f"a {type_name(value)} cannot be read by a symbolic key", "use `.get(key, default)`"
-        )
+    if hasattr(value, "__missing__"):
+        return _or_else(_lookup(pairs(value), key), lambda: _made_up(value, key))
     if isinstance(key, Sym) and not has_extra(value):
         return _from_table(value, key)
 
@@ -216,6 +217,13 @@ def getitem(value: Any, key: Any) -> Any:
     if found is ABSENT:
         raise KeyError(key)
     return _checked(contains(value, key), _without_absent(found))
+
+
+def _made_up(value: Any, key: Any) -> Any:
+    if not isinstance(value, defaultdict) or value.default_factory is None:
+        return value.__missing__(key)
+    update(value, [(key, made := value.default_factory())])
+    return made
 
 
 def _checked(present: Node, value: Any) -> Any:
@@ -378,10 +386,10 @@ METHODS: dict[str, Callable[..., Any]] = {
     "clear": lambda value: rewrite(value, []),
     "copy": lambda value: from_pairs(pairs(value)),
     "get": get,
-    "items": items,
-    "keys": keys,
+    "items": lambda value: View(items(value)),
+    "keys": lambda value: View(keys(value)),
     "pop": pop,
     "setdefault": _setdefault,
     "update": update,
-    "values": values,
+    "values": lambda value: View(values(value)),
 }

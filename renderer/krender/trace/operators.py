@@ -6,6 +6,8 @@ import dataclasses
 import enum
 import operator as python
 from collections.abc import Callable, Mapping
+from functools import partial
+from numbers import Number
 from typing import Any
 
 from krender.core.diagnostics import Diagnostic, suggest, user_location
@@ -55,12 +57,14 @@ from krender.trace.values import (
     Choice,
     Sym,
     Symbolic,
+    View,
     describe,
     from_node,
     has_extra,
     has_runs,
     holds_symbolic,
     is_irregular,
+    is_view,
     mismatch,
     untranslatable,
 )
@@ -72,6 +76,7 @@ NATIVE: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda item, container: item in container,
     "not in": lambda item, container: item not in container,
 }
+_UNARY: dict[str, Callable[[Any], Any]] = {"-": python.neg, "+": python.pos, "~": python.invert}
 _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
 _ZEROS: dict[object, Any] = {INT: 0, DOUBLE: 0.0, STRING: "", BYTES: b""}
 Shape = tuple[Any, ...]  # of a target list: None for a name, "*" for a starred one, or a Shape
@@ -136,8 +141,8 @@ def _identical(left: Any, right: Any) -> Node:
         return build.literal(left is right)
     if right is None:
         return _is_none(left)
-    if type_of(right) == BOOL and isinstance(left._node.type, Scalar):
-        return equal(left, right) if left._node.type == BOOL else build.FALSE
+    if type_of(right) == BOOL:
+        return equal(left, right) if left._node.type in (BOOL, DYN) else build.FALSE
     if type_of(right) is None or isinstance(right, enum.Enum):
         return build.FALSE
     raise untranslatable("values in the cluster have no identity for `is` to test", "use `==`")
@@ -154,13 +159,21 @@ def _is_list(value: Any) -> bool:
 def _equal(left: Any, right: Any) -> Node:
     if not holds_symbolic(left) and not holds_symbolic(right):
         return build.literal(bool(left == right))
+    for one, other in ((left, right), (right, left)):
+        if calls.is_rewritten(own := type(one).__eq__):
+            return truth(own(one, other))  # type: ignore[call-arg]
+        if isinstance(one, View) or is_view(one) or _is_another_number(one):
+            message = f"a {_kind(one)} cannot be compared with what only the cluster knows"
+            raise untranslatable(message, "compare sorted lists, ints or floats")
     if isinstance(right, Sym) and not isinstance(left, Sym):
         left, right = right, left
+    if isinstance(left, Sym) and isinstance(right, Sym) and left._node == right._node:
+        return build.TRUE
     if isinstance(left, Sym) and right is None:
         return _is_none(left)
     if isinstance(type_of(left), Dyn) or isinstance(type_of(right), Dyn):
         return _when_present(left, right, build.compare("==", *map(_untyped, (left, right))))
-    if (_is_list(left) and _is_list(right)) or type(left) is type(right) is tuple:
+    if (_is_list(left) and _is_list(right)) or all(isinstance(x, tuple) for x in (left, right)):
         return _equal_lists(runs.parts_of(left), runs.parts_of(right))
     if mappings.is_mapping(left) and mappings.is_mapping(right):
         return mappings.equal(left, right)
@@ -169,11 +182,19 @@ def _equal(left: Any, right: Any) -> Node:
     return _equal_objects(left, right)
 
 
+def _is_another_number(value: Any) -> bool:
+    return isinstance(value, Number) and type_of(value) is None
+
+
+def _kind(value: Any) -> str:
+    return "dict's view" if isinstance(value, View) or is_view(value) else type_name(value)
+
+
 def _when_present(left: Any, right: Any, test: Node) -> Node:
-    """A field that a resource lacks is None, which equals no constant."""
-    if isinstance(left, Sym) and not isinstance(right, Sym):
-        return build.every(is_present(left), test)
-    return test
+    """A field that a resource lacks is None, which equals nothing but None."""
+    first, second = (is_present(x) if isinstance(x, Sym) else build.TRUE for x in (left, right))
+    neither = build.every(build.negate(first), build.negate(second))
+    return build.some(build.every(first, second, test), neither)
 
 
 def _untyped(value: Any) -> Node:
@@ -208,12 +229,16 @@ def _equal_lists(left: list[Any], right: list[Any]) -> Node:
     return build.every(sizes, build.negate(differ))
 
 
+def _equal_by_identity(cls: type) -> bool:
+    return cls is not object and not any("__eq__" in vars(each) for each in cls.__mro__[:-1])
+
+
 def _equal_objects(left: Any, right: Any) -> Node:
     first, second = attributes.class_of(left), attributes.class_of(right)
     if calls.is_rewritten(first.__eq__):
         return truth(first.__eq__(left, right))  # type: ignore[call-arg]
-    if first is not second:
-        return build.FALSE
+    if first is not second or _equal_by_identity(first):
+        return build.literal(left is right)
     if isinstance(type_of(left), Struct) and not hasattr(first, "model_fields"):
         return build.compare("==", _untyped(left), _untyped(right))
     if dataclasses.is_dataclass(first):
@@ -252,13 +277,21 @@ def _lexical(operator: str, left: list[Any], right: list[Any]) -> Any:
     )
 
 
+def _is_in(item: Any, untyped: Node) -> Node:
+    listed = build.compare("in", node_of(item), untyped)
+    if type_of(item) != STRING:
+        return listed
+    within = build.method(untyped, "contains", BOOL, node_of(item))
+    return build.ternary(build.has_type_of(untyped, build.literal("")), within, listed)
+
+
 def _contains(container: Any, item: Any) -> Any:
     if type_of(container) == STRING:
         return boolean(build.method(strings.text(container), "contains", BOOL, strings.text(item)))
     if mappings.is_mapping(container):
         return boolean(_test(lambda key: mappings.contains(container, key), item))
     if isinstance(type_of(container), Dyn):
-        return boolean(build.compare("in", node_of(item), filled(container, ListOf(DYN))))
+        return boolean(build.let(build.dyn(filled(container, ListOf(DYN))), partial(_is_in, item)))
     if calls.is_rewritten(own := getattr(type(container), "__contains__", None)):
         return boolean(truth(own(container, item)))  # type: ignore[misc]
     if isinstance(container, range) and container.step == 1 and type_of(item) == INT:
@@ -315,14 +348,17 @@ def binary(operator: str, left: Any, right: Any) -> Any:
 def _binary(operator: str, left: Any, right: Any) -> Any:
     if not is_irregular(left) and not is_irregular(right):
         return NATIVE[operator](left, right)
+    if any(isinstance(each, View) or is_view(each) for each in (left, right)):
+        message = f"`{operator}` on a dict's view has no translation"
+        raise untranslatable(message, "write `[key for key in first if key not in second]`")
     types = type_of(left), type_of(right)
     if operator == "|" and mappings.is_mapping(left) and mappings.is_mapping(right):
         return mappings.from_pairs(mappings.pairs(left) + mappings.pairs(right))
     if operator == "+" and STRING in types and all(each in (STRING, DYN) for each in types):
         return text.joined(Sym(strings.text(each)) for each in (left, right))
-    if operator == "+" and all(_is_list(x) or type_of(x) == DYN for x in (left, right)):
-        if _is_list(left) or _is_list(right):
-            return runs.parts_of(left) + runs.parts_of(right)
+    lists = [_is_list(each) for each in (left, right)]
+    if operator == "+" and (all(lists) or (any(lists) and DYN in types)):
+        return runs.parts_of(left) + runs.parts_of(right)
     if operator == "+" and isinstance(left, tuple) and isinstance(right, tuple):
         return left + right
     if operator == "*" and (product := _repetition(left, right)) is not None:
@@ -342,7 +378,7 @@ def _repetition(left: Any, right: Any) -> Any:
 
 
 def unary(operator: str, value: Any) -> Any:
-    native = {"-": python.neg, "+": python.pos, "~": python.invert}[operator]
+    native = _UNARY[operator]
     return cases(lambda x: numbers.unary(operator, x) if isinstance(x, Sym) else native(x), value)
 
 
@@ -353,8 +389,7 @@ def getitem(value: Any, key: Any) -> Any:
 def _getitem(value: Any, key: Any) -> Any:
     type_ = type_of(value)
     if not is_irregular(value) and not holds_symbolic(key):
-        if not (isinstance(key, slice) and holds_symbolic([key.start, key.stop, key.step])):
-            return value[key]
+        return value[key]
     if type_ == STRING:
         return strings.getitem(value, key)
     if isinstance(type_, Struct) and isinstance(key, str) and (value._observed or not type_.model):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections import deque
+import inspect
+from collections import OrderedDict, deque
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from types import CellType
 from typing import Any
 
@@ -18,6 +20,7 @@ from krender.trace.values import (
     UNBOUND,
     Choice,
     Sym,
+    Unusable,
     When,
     attributes_of,
     from_node,
@@ -25,6 +28,11 @@ from krender.trace.values import (
 )
 
 _SHORT = 12  # nodes; a longer expression is not spelt twice
+_CACHED_IN_A_BRANCH = Unusable(
+    "OUTSIDE_STATE_CHANGED",
+    "a cached property was first read in a branch, and what it kept holds only there",
+    "read it once before the branch, or make it a plain property",
+)
 
 
 def choose(test: Node, then: Any, otherwise: Any) -> Any:
@@ -151,9 +159,10 @@ class Entries(Place):
         return dict(self.owner.items())
 
     def write(self, state: dict[Any, Any]) -> None:
-        self.owner.clear()
+        base: Any = OrderedDict if isinstance(self.owner, OrderedDict) else dict
+        base.clear(self.owner)
         for key, value in state.items():
-            self.owner[key] = value
+            base.__setitem__(self.owner, key, value)
 
     def same(self, first: dict[Any, Any], second: dict[Any, Any]) -> bool:
         return list(first) == list(second) and all(first[key] is second[key] for key in first)
@@ -197,9 +206,18 @@ class Attributes(Place):
 
     def merge(self, test: Node, then: dict[str, Any], otherwise: dict[str, Any]) -> dict[str, Any]:
         return {
-            name: choose(test, then.get(name, UNBOUND), otherwise.get(name, UNBOUND))
+            name: choose(
+                test, *(side.get(name, self.inherited(name)) for side in (then, otherwise))
+            )
             for name in then | otherwise
         }
+
+    def inherited(self, name: str) -> Any:
+        """What reading the attribute gives where the object has none of its own."""
+        found = inspect.getattr_static(type(self.owner), name, UNBOUND)
+        if isinstance(found, cached_property):
+            return _CACHED_IN_A_BRANCH
+        return UNBOUND if hasattr(type(found), "__get__") else found
 
 
 def places_of(value: object) -> list[Place]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, cast
@@ -27,7 +28,6 @@ from krender.trace import build
 from krender.trace.regions import fork
 from krender.trace.state import current, decide, escaped, settled
 from krender.trace.values import (
-    EXTRA,
     Choice,
     Each,
     Sym,
@@ -35,6 +35,7 @@ from krender.trace.values import (
     Unusable,
     When,
     attributes_of,
+    contents,
     from_node,
     holds_symbolic,
     mismatch,
@@ -46,7 +47,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _PYDANTIC = ("__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")
 THREE_CURES = (
     "give the field a default; or give a fallback, as in `{0} or ...`; "
-    "or read it under `if {0} is not None:`"
+    "or read it under `if {0} is not None:` (`include_when=` guards only a whole argument)"
 )
 
 
@@ -253,30 +254,47 @@ def instantiate(value: Any, values: Mapping[str, Node]) -> Any:
         case Sym():
             return value._changed(node)
         case Choice(test, then, otherwise):
-            if (holds := decide(test := node(test))) is not None:
+            if (holds := decide(changed := node(test))) is not None:
                 return again(then if holds else otherwise)
-            return Choice(test, again(then), again(otherwise))
+            made = Choice(changed, again(then), again(otherwise))
+            same = changed == test and made._then is then and made._otherwise is otherwise
+            return value if same else made
         case When(test, items):
-            return When(settled(node(test)), [*map(again, items)])
+            made = When(settled(node(test)), again(items))
+            return value if made._test == test and made._items is items else made
         case Each(variable, source, items, whole):
-            return Each(variable, node(source), [*map(again, items)], again(whole))
-        case Symbolic():
+            made = Each(variable, node(source), again(items), again(whole))
+            return value if made._source == source and made._items is items else made
+        case Symbolic() | str() | int() | float() | None:
             return value
+    held = (
+        list(contents(value))
+        if isinstance(value, list | tuple | dict) or holds_symbolic(value)
+        else []
+    )
+    copies = [*map(again, held)]
+    made = value if all(map(operator.is_, held, copies)) else _rebuilt(value, copies)
+    if values or made is not value:  # a change to one would not reach what it stands for
+        current().frozen |= {id(value): value, id(made): made}
+    return made
+
+
+def _rebuilt(value: Any, held: list[Any]) -> Any:
+    match value:
         case tuple():
-            return tuple.__new__(type(value), map(again, value))
+            return tuple.__new__(type(value), held)
         case list():
-            made = [*map(again, value)]
+            return held
         case dict():
-            made = {key: again(each) for key, each in value.items()}
-        case _ if value is not EXTRA and holds_symbolic(value):
-            made = object.__new__(type(value))
-            for name in _PYDANTIC if hasattr(value, _PYDANTIC[0]) else ():
-                object.__setattr__(made, name, getattr(value, name))
-            for name, each in attributes_of(value).items():
-                object.__setattr__(made, name, again(each))
-        case _:
-            return value
-    current().frozen[id(made)] = made
+            return dict(zip(value, held, strict=True))
+        case functools.partial(func=function, args=args, keywords=keywords):
+            named = dict(zip(keywords, held[len(args) :], strict=True))
+            return functools.partial(function, *held[: len(args)], **named)
+    made = object.__new__(type(value))
+    for name in _PYDANTIC if hasattr(value, _PYDANTIC[0]) else ():
+        object.__setattr__(made, name, getattr(value, name))
+    for name, each in zip(attributes_of(value), held, strict=True):
+        object.__setattr__(made, name, each)
     return made
 
 

@@ -64,6 +64,11 @@ def _assigned(nodes: Sequence[ast.AST]) -> set[str]:
     return {name for name in names if name}
 
 
+def _may_leave(body: _Block) -> bool:
+    """Only such a block needs a `with`, of which Python allows few inside each other."""
+    return any(isinstance(n, ast.Return | ast.Continue | ast.Break) for n in _own_nodes(body))
+
+
 def _assign(name: str, value: ast.expr) -> ast.stmt:
     return ast.Assign([ast.Name(name, ast.Store())], value)
 
@@ -146,6 +151,8 @@ class _Statements(Expressions):
         start = 0 if ast.get_docstring(node, clean=False) is None else 1
         assigned, first, last = variables(_assigned(node.body)), node.body[0], node.body[-1]
         body = self.block(node.body[start:], **vars(context))
+        if node.args.args and any("cached_property" in ast.dump(d) for d in node.decorator_list):
+            body.insert(0, at(first, ast.Expr(runtime("caching", load(node.args.args[0].arg)))))
         if region is not None:
             opened = _assign(region, runtime("Function", assigned))
             result = at(last, ast.Return(member(load(region), "value")))
@@ -167,7 +174,7 @@ class _Statements(Expressions):
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         if node.value is not None:
-            node.target, node.value = self.rewritten(node.target), self.rewritten(node.value)
+            node.target, node.value = self.visit(node.target), self.rewritten(node.value)
         return node
 
     def visit_TypeAlias(self, node: ast.AST) -> ast.AST:
@@ -216,7 +223,9 @@ class _Statements(Expressions):
         made = [_assign(name, runtime("Branches", variables(assigned), self.context.region))]
         for place, before, test, body in arms:
             enters = method(own, "enter", self.test(at(place, test)))
-            taken = ast.If(enters, [_within(own, self.block(body))], [])
+            leaves, block = _may_leave(body), self.block(body)
+            ended = [_within(own, block)] if leaves else [*block, ast.Expr(method(own, "leave"))]
+            taken = ast.If(enters, ended, [])
             made.append(at(place, ast.If(member(own, "undecided"), [*before, taken], [])))
         return [*made, ast.Expr(method(own, "join"))]
 
@@ -242,8 +251,12 @@ class _Statements(Expressions):
 
     def loop_body(self, node: ast.For | ast.While, kind: str) -> tuple[ast.stmt, str]:
         name, assigned = self.helper_name(), variables(_assigned([node]))
-        body = self.block(node.body, loop=name, continue_guarded=False)
-        node.body, node.orelse = [at(node, _within(load(name), body))], self.block(node.orelse)
+        if _may_leave(node.body):
+            body = self.block(node.body, loop=name, continue_guarded=False)
+            node.body = [at(node, _within(load(name), body))]
+        else:
+            node.body = self.block(node.body)
+        node.orelse = self.block(node.orelse)
         return _assign(name, runtime(kind, assigned, self.context.region)), name
 
     def visit_For(self, node: ast.For) -> Any:

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 RUNTIME = "@krender"  # no identifier, so no name of the user's can clash with it
 
+# A str, a dict or a view would settle these by itself, without asking a symbolic operand.
+_NOT_LEFT_TO_OPERANDS = (ast.Mod, ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
 _N = TypeVar("_N", bound=ast.AST)
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 SIGNS: dict[type[ast.AST], str] = {
@@ -25,6 +27,8 @@ def at(place: ast.AST, node: _N) -> _N:
     while pending:
         if not hasattr(each := pending.pop(), "lineno"):
             ast.copy_location(each, place)
+            if isinstance(each, ast.Attribute):  # a method's call is reported where its name ends
+                each.end_lineno, each.end_col_offset = each.lineno, each.col_offset
             pending.extend(ast.iter_child_nodes(each))
     return node
 
@@ -120,7 +124,7 @@ class Expressions(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
-        if not isinstance(node.op, ast.Mod | ast.BitOr):  # str and dict would not ask the operand
+        if not isinstance(node.op, _NOT_LEFT_TO_OPERANDS):
             return node
         return at(node, runtime("binary", SIGNS[type(node.op)], node.left, node.right))
 
@@ -168,7 +172,7 @@ class Expressions(ast.NodeTransformer):
         if all(isinstance(key, ast.Constant) for key in node.keys):
             return node
         entries = [
-            ast.Tuple([key, value] if key else [value], ast.Load())
+            ast.Tuple([key, value] if key else [at(value, runtime("entries", value))], ast.Load())
             for key, value in zip(node.keys, node.values, strict=True)
         ]
         return at(node, runtime("mapping", *entries))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from types import FunctionType
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from krender.authoring.model_fields import model_fields, model_type
 from krender.authoring.model_values import fill
-from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse
+from krender.core.diagnostics import Diagnostic, RenderError, refuse
 from krender.expr.nodes import Select, Var
 from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.load.hook import REWRITTEN
@@ -24,7 +25,8 @@ from krender.trace import (
     runtime,  # first, since it imports the others in the order that they need
 )
 from krender.trace.fitting import Fitter, as_node
-from krender.trace.reading import cases, filled, read, type_name
+from krender.trace.own_metadata import AuthorsEntries
+from krender.trace.reading import cases, read, type_name
 from krender.trace.session import Session, session
 from krender.trace.values import Each, Sym, holds_symbolic, is_irregular, mismatch
 
@@ -45,7 +47,7 @@ class _OwnMetadata(Sym):
         if name not in members:
             return None
         node = Select(self._node, name, type=members[name].type)
-        return Sym(filled(Sym(node, True)) if isinstance(node.type, MapOf) else node)
+        return AuthorsEntries(node) if isinstance(node.type, MapOf) else Sym(node)
 
 
 class _Instance(Sym):
@@ -71,9 +73,7 @@ def new_session(comp: Composition[Any, Any], settings: Settings, catalog: Catalo
         "apiVersion": Member(STRING, required=True),
         "kind": Member(STRING, required=True),
         "metadata": Member(Struct("Metadata", lambda: metadata), required=True),
-        "spec": Member(
-            replace(comp.kind.type.members["spec"].type, model=comp.spec), required=True
-        ),  # type: ignore[call-arg]
+        "spec": Member(replace(comp.spec_with_bindings, model=comp.spec), required=True),
     }
     schema = Var("schema", type=Struct("schema", lambda: members))
     return Session(settings, catalog, schema, comp.namespaced)
@@ -88,7 +88,7 @@ def run_function(comp: Composition[Any, Any], run: Session) -> Any:
         if run.refusal is None:
             raise
     except Exception as error:
-        if run.refusal is None and any(layer.facts or layer.loop for layer in run.layers):
+        if run.refusal is None and run.is_divided:
             raise _raised_sometimes(error) from error
         if run.refusal is None:
             raise
@@ -101,9 +101,7 @@ def _raised_sometimes(error: Exception) -> RenderError:
     from krender.load.failures import failure
 
     (diagnostic,) = failure(error).diagnostics
-    if not isinstance(diagnostic.location, Location) or not diagnostic.source_line().startswith(
-        "raise"
-    ):
+    if not re.search(r"\braise\b", diagnostic.source_line()):
         return RenderError(diagnostic)
     return RenderError(
         Diagnostic(

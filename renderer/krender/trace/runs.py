@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from krender.expr.nodes import Binary, Call, Item, ListLiteral, Macro, Node, Ternary, Var
 from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, Scalar, Type
+from krender.load.hook import REWRITTEN
 from krender.trace import build
+from krender.trace.effects import used_twice
 from krender.trace.places import when
 from krender.trace.reading import (
     filled,
@@ -20,15 +23,18 @@ from krender.trace.reading import (
     type_of,
     unguarded,
 )
-from krender.trace.state import assuming, decide, settled
+from krender.trace.state import assuming, current, decide, settled
 from krender.trace.values import (
     Choice,
     Each,
     Run,
+    Stream,
     Sym,
     Unusable,
     When,
     has_extra,
+    is_irregular,
+    is_view,
     mismatch,
 )
 
@@ -53,7 +59,10 @@ class Rest(Unusable):
 
 def pull(iterable: Iterable[Any]) -> Iterator[Any]:
     """The parts of an iterable, no sooner than Python would take them."""
-    iterator = iter(iterable)
+    own = getattr(type(iterable), "__iter__", None)
+    # The project's own `__iter__` may give a stream, which Python would take for no iterator.
+    rewritten = getattr(getattr(own, "__code__", None), "co_filename", None) in REWRITTEN
+    iterator = iter(own(iterable) if own and rewritten else iterable)
     for item in iterator:
         if isinstance(item, Rest):
             for _ in iterator:  # yields no more, and fills in the rest
@@ -89,10 +98,15 @@ def parts_of(value: Any) -> Parts:
             return parts
         case Sym():
             return [_elements(value)]
-    if has_extra(value):
+    if has_extra(value) or (is_view(value) and is_irregular(value)):
         from krender.trace import mappings
 
-        return mappings.keys(value)
+        view = type(value).__name__.rpartition("_")[2] if is_view(value) else "keys"
+        return list(mappings.METHODS[view](dict(value.mapping) if is_view(value) else value))
+    if isinstance(value, Stream):
+        if id(value) in current().spent:
+            raise used_twice()
+        current().spent[id(value)] = value
     return resolved(pull(value))
 
 
@@ -108,7 +122,15 @@ def _elements(value: Sym) -> Each:
         raise mismatch(f"a {type_name(value)} has no items to go through", "give a list or a dict")
     variable = build.fresh(type_.item if isinstance(type_, ListOf) else DYN)
     source = filled(value, ListOf(variable.type))
+    if isinstance(type_, Dyn):
+        source = replace(build.let(build.dyn(source), _whatever_it_holds), type=source.type)
     return Each(variable, source, [read(variable, value._observed)])
+
+
+def _whatever_it_holds(node: Node) -> Node:
+    characters = build.method(node, "split", DYN, "")
+    other = build.ternary(build.has_type_of(node, build.literal("")), characters, node)
+    return build.ternary(build.has_type_of(node, build.map_of([])), sorted_keys(node), other)
 
 
 def sorted_keys(node: Node) -> Node:
@@ -298,13 +320,14 @@ def as_one_run(parts: Parts) -> Each:
     """The same list as a single run with a single item, so that it can be indexed."""
     parts = resolved(parts)
     if len(parts) == 1 and isinstance(each := parts[0], Each):
-        tests, items = [], each._items
+        tests: list[Node] = []
+        items = each._items
         while len(items) == 1 and isinstance(items[0], When):
             tests, items = [*tests, items[0]._test], items[0]._items
         if len(items) == 1 and not isinstance(items[0], Run):
             source = build.filtered(each._source, each._variable, build.every(*tests))
             with assuming(*tests):
-                return Each(each._variable, source, instantiate(items, {}))
+                return Each(each._variable, source, [instantiate(items[0], {})])
     if type_ := scalar_type(parts):
         return Each(variable := build.fresh(type_), scalars(parts, type_), [Sym(variable)])
     return _tagged(parts)

@@ -6,6 +6,7 @@ import builtins
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from types import TracebackType
 from typing import Any
 
@@ -15,7 +16,8 @@ from krender.expr.types import BOOL, Scalar
 # `operators` first: these modules call each other, and it is the one that can import the rest.
 from krender.trace import operators  # isort: skip
 from krender.trace import attributes, build, calls, loops, mappings, regions, runs, stores, text
-from krender.trace.places import outside_state
+from krender.trace.effects import taking_from
+from krender.trace.places import Attributes, outside_state
 from krender.trace.reading import boolean, narrow, transparent
 from krender.trace.regions import Assigned, Leave
 from krender.trace.state import current
@@ -71,7 +73,7 @@ def compare(operator: str, left: Any, right: Any) -> Any:
     if operator in ("is", "is not"):
         ordinary = not isinstance(left, Symbolic) and not isinstance(right, Symbolic)
     elif operator in ("in", "not in") and running.trace and isinstance(right, Iterator):
-        loops.taking_from(right)
+        taking_from(right)
         found = calls.apply(any, _equalities(left, right))
         return found if operator == "in" else negation(found)
     elif operator in ("in", "not in") and isinstance(right, dict) and not is_irregular(right):
@@ -129,8 +131,14 @@ def assigning_outer(assigned: Assigned) -> None:
         regions.keep_variables(assigned)
 
 
+def caching(owner: object) -> None:
+    """First in a cached property, whose result is stored by code that is not rewritten."""
+    if running.trace is not None:
+        running.trace.keep(Attributes(owner))
+
+
 def assigning_global(name: str) -> None:
-    if running.trace is not None and running.trace.is_from_outside(None):
+    if running.trace is not None and running.trace.is_divided:
         raise outside_state(f"the global `{name}`")
 
 
@@ -161,7 +169,7 @@ def spread(value: Any) -> Any:
 
 @transparent
 def arguments(value: Any) -> Any:
-    """For `*value` in a call or a set, and for a `for` whose body cannot be run for a whole list."""
+    """For `*value` in a call or a set, and for a `for` that takes its items one by one."""
     if has_runs(parts := spread(value)):
         raise untranslatable(
             "the number of items here differs from one instance to the next",
@@ -180,6 +188,8 @@ def one_by_one(value: Any) -> Any:
 @transparent
 def delegated(value: Any) -> Any:
     """For `yield from value`, which must keep a generator's own `send` and result."""
+    if running.trace is not None and calls.is_generator_expression(value):
+        return calls.checked(value)
     return value if isinstance(value, Iterator) else arguments(value)
 
 
@@ -192,25 +202,32 @@ def keywords(value: Any) -> Any:
 def unpack(value: Any, shape: operators.Shape) -> Any:
     if running.trace is None:
         return value
-    return operators.unpack(calls.drained(value), shape)
+    if isinstance(value, Iterator):
+        taking_from(value)
+        enough = None if "*" in shape else len(shape) + 1  # as many as Python would take
+        value = list(islice(runs.pull(value), enough))
+    return operators.unpack(value, shape)
 
 
 @transparent
-def mapping(*entries: tuple[Any, ...]) -> dict[Any, Any]:
-    """A dict display. An entry is a key and a value, or a mapping to spread."""
-    made: dict[Any, Any] = {}
-    for entry in entries:
-        if running.trace is not None:
-            mappings.add(made, [entry] if len(entry) == 2 else mappings.pairs(entry[0]))
-        else:
-            made |= {entry[0]: entry[1]} if len(entry) == 2 else {**entry[0]}
-    return made
+def entries(value: Any) -> runs.Parts:
+    """For `**value` in a dict display: as it is now, since a later operand may change it."""
+    return mappings.pairs(value) if running.trace is not None else [*{**value}.items()]
+
+
+@transparent
+def mapping(*given: tuple[Any, ...]) -> dict[Any, Any]:
+    """A dict display, from single pairs and from lists of them."""
+    pairs = [pair for each in given for pair in ([each] if len(each) == 2 else each[0])]
+    return mappings.from_pairs(pairs) if running.trace is not None else dict(pairs)
 
 
 def made(value: Any) -> Any:
     """A new set or generator, which a branch that is open now may change freely."""
     if running.trace is not None:
         running.trace.note_made(value)
+        if isinstance(value, Iterator) and running.trace.last_source_was_symbolic:
+            running.trace.symbolic_generators[id(value)] = value
     return value
 
 
@@ -229,6 +246,9 @@ def joined(*pieces: Any) -> Any:
 def comprehension(
     iterable: Any, assigned: Assigned, shape: operators.Shape | None
 ) -> Sequence[loops.Comprehension]:
+    if (trace := running.trace) is not None:
+        symbolic = is_irregular(iterable) or id(iterable) in trace.symbolic_generators
+        trace.last_source_was_symbolic = symbolic
     return (loops.Comprehension(iterable, assigned, shape),)
 
 
@@ -244,6 +264,7 @@ class _Gate:
     So a branch of an expression runs in the user's frame, with no function or variable added.
     """
 
+    @transparent
     def __lt__(self, step: Conditional | ShortCircuit) -> object:
         return step.wants_operand() or step
 

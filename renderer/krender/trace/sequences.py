@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,6 @@ from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf
 from krender.trace import build, numbers, operators, runs
 from krender.trace.places import choose, when
 from krender.trace.reading import (
-    boolean,
     cases,
     narrow,
     node_of,
@@ -169,6 +169,11 @@ def enumerated(iterable: Any, start: Any = 0) -> Parts:
 
 
 def zipped(*iterables: Any, strict: bool = False) -> Parts:
+    if any(
+        isinstance(each, itertools.count | itertools.cycle | itertools.repeat) for each in iterables
+    ):
+        message = "an endless iterator cannot be zipped with a symbolic list"
+        raise untranslatable(message, "use `enumerate(items, start)`")
     lists = [parts_of(each) for each in iterables]
     if not any(map(has_runs, lists)):
         return list(zip(*lists, strict=strict))
@@ -295,15 +300,6 @@ def total(iterable: Any, start: Any = 0) -> Any:
     if runs.scalar_type(parts[1:]) != DOUBLE:
         raise mismatch("this sum mixes ints and floats", "convert each item with `float()`")
     return choose(operators.truth(parts[1:]), result, start)
-
-
-def any_true(iterable: Any) -> Any:
-    return boolean(runs.any_part(parts_of(iterable), operators.truth))
-
-
-def all_true(iterable: Any) -> Any:
-    false = runs.any_part(parts_of(iterable), lambda item: build.negate(operators.truth(item)))
-    return boolean(build.negate(false))
 
 
 def first(parts: Parts, default: Any = NOTHING) -> Any:

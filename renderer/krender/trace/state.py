@@ -15,7 +15,7 @@ from krender.core.diagnostics import (
     refuse,
     user_location,
 )
-from krender.expr.nodes import Node, Var
+from krender.expr.nodes import Literal, Node, Var
 from krender.trace import logic
 from krender.trace.places import Place, places_of
 from krender.trace.values import running, untranslatable
@@ -51,6 +51,10 @@ class Trace:
         self.effects: list[Any] = []  # what the composition declared, in order
         self.catchers: list[Callable[[], Any]] = []  # what each open `try` would catch
         self.frozen: dict[int, object] = {}  # stand-ins for one item of a run
+        self.spent: dict[int, object] = {}  # iterators that cannot tell where they stand
+        self.symbolic_generators: dict[int, object] = {}  # over a symbolic list
+        self.last_source_was_symbolic = False  # of a comprehension
+        self.decisions = 0
         self.refusal: RenderError | None = None  # kept, since the user's code may swallow it
 
     @contextmanager
@@ -110,6 +114,14 @@ class Trace:
         for layer in self.layers:
             layer.made[id(value)] = value
 
+    def activity(self) -> tuple[int, int]:
+        """It changes when code declares something or relies on what is known here."""
+        return len(self.effects), self.decisions
+
+    @property
+    def is_divided(self) -> bool:
+        return any(layer.facts or layer.loop for layer in self.layers)
+
     def is_from_outside(self, value: object) -> bool:
         """Whether it is older than the innermost branch or loop that is open."""
         dividing = [layer for layer in self.layers if layer.facts or layer.loop]
@@ -131,11 +143,15 @@ def escaped() -> RenderError:
 
 
 def decide(test: Node) -> bool | None:
-    return logic.decide(test, current().facts())
+    trace = current()
+    trace.decisions += not isinstance(test, Literal)
+    return logic.decide(test, trace.facts())
 
 
 def settled(test: Node) -> Node:
-    return logic.simplify(test, current().facts())
+    trace = current()
+    trace.decisions += not isinstance(test, Literal)
+    return logic.simplify(test, trace.facts())
 
 
 @contextmanager

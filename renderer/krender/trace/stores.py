@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator as python
+from collections import OrderedDict
 from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
@@ -106,19 +107,19 @@ def in_place(operator: str, left: Any, right: Any) -> Any:
     def one(target: Any) -> Any:
         if isinstance(type_of(target), ListOf | MapOf):
             raise read_only(target)
-        if isinstance(target, list) and operator == "+":
+        own = getattr(type(target), f"__{IN_PLACE[operator].__name__}__", None)
+        if own is list.__iadd__:
             calls.method(list, "extend", target, right)
             return target
-        if isinstance(target, dict) and operator == "|":
+        if own in (dict.__ior__, OrderedDict.__ior__):
             calls.method(type(target), "update", target, right)
             return target
         if isinstance(target, list) and is_irregular(right):
             sequences.replace_all(target, runs.parts_of(operators.binary(operator, target, right)))
             return target
-        if isinstance(target, Symbolic | str) or isinstance(right, Symbolic):
-            own = getattr(type(target), f"__{IN_PLACE[operator].__name__}__", None)
-            if not calls.is_rewritten(own):
-                return operators.binary(operator, target, right)
+        symbolic = isinstance(target, Symbolic | str) or isinstance(right, Symbolic)
+        if symbolic and not calls.is_rewritten(own):
+            return operators.binary(operator, target, right)
         current().touch(target)
         return IN_PLACE[operator](target, right)
 

@@ -21,6 +21,7 @@ from krender.trace.values import Sym, Symbolic, from_node, has_runs, mismatch
 
 # What `str.isspace` takes, which is more than CEL's `trim` does.
 _SPACE = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_BREAKS = "\n-\r\x1c-\x1e\x85\u2028\u2029"
 _STRINGS = ListOf(STRING)
 
 
@@ -165,6 +166,20 @@ def _rfind(value: Any, piece: Any) -> Any:
     return _unless_empty(piece, last, size(whole))
 
 
+def _index(value: Any, piece: Any) -> Any:
+    may_raise(ValueError)
+    missing = build.failure("substring not found")
+    return Sym(let(node_of(_find(value, piece)), lambda n: ternary(compare("<", n, 0), missing, n)))
+
+
+def _splitlines(value: Any) -> Any:
+    line = build.fresh(STRING)
+    ended = f"[^{_BREAKS}]*(?:\r\n|[{_BREAKS}])|[^{_BREAKS}]+"
+    bare = method(line, "find", STRING, f"^[^{_BREAKS}]*")
+    lines = build.mapped(method(text(value), "findAll", _STRINGS, ended), line, bare)
+    return runs.over(lines, STRING)
+
+
 def _capitalized(whole: Node) -> Node:
     head = method(sequences.sliced(whole, slice(None, 1), "substring"), "upperAscii", STRING)
     tail = method(sequences.sliced(whole, slice(1, None), "substring"), "lowerAscii", STRING)
@@ -225,6 +240,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "endswith": partial(_ends, "endsWith"),
     "find": _find,
     "format": _format,
+    "index": _index,
     "isalnum": partial(_is_all, "A-Za-z0-9"),
     "isalpha": partial(_is_all, "A-Za-z"),
     "isascii": lambda value: Sym(_is_ascii(text(value))),
@@ -245,6 +261,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "rsplit": _rsplit,
     "rstrip": partial(_strip, "(?s)^.*{0}"),
     "split": _split,
+    "splitlines": _splitlines,
     "startswith": partial(_ends, "startsWith"),
     "strip": partial(_strip, "(?s){0}(?:.*{0})?"),
     "title": _title,

@@ -8,13 +8,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from krender.expr.nodes import Node
-from krender.expr.types import BOOL, DOUBLE, DYN, INT, INT_OR_STRING, STRING, Dyn
-from krender.trace import build, calls, strings
+from krender.expr.types import BOOL, DOUBLE, INT, INT_OR_STRING, STRING, Dyn
+from krender.trace import build, calls, mappings, operators, strings
 from krender.trace.reading import cases, node_of, plain, type_name
 from krender.trace.values import Sym, Symbolic, from_node, holds_symbolic, untranslatable
 
 CONVERSIONS = {"s": str, "r": repr, "a": ascii}
 _WIDTH = re.compile(r"(0?)([1-9][0-9]*)?d")
+_PADDING = re.compile(
+    r"(?:(?P<fill>.)?(?P<align>[<>]))?(?P<zero>0?)(?P<width>[1-9][0-9]*)?(?P<type>[ds]?)"
+)
 _PERCENT = re.compile(r"%(?:\((\w+)\))?([^a-zA-Z%]*[a-zA-Z%])")
 
 
@@ -42,7 +45,7 @@ def _of_float(node: Node) -> Node:
 
 def _of_any(node: Node) -> Node:
     def is_like(example: bool | float) -> Node:
-        return build.compare("==", build.call("type", DYN, node), build.call("type", DYN, example))
+        return build.has_type_of(node, build.literal(example))
 
     as_bool = build.ternary(build.call("bool", BOOL, node), "True", "False")
     as_float = _of_float(build.call("double", DOUBLE, node))
@@ -87,6 +90,8 @@ def _translated(value: Any, conversion: str, spec: str) -> Any:
     own = value._node.type if isinstance(value, Sym) else None
     model = getattr(own, "model", None)
     if own is None or model:
+        if not conversion and calls.is_rewritten(spell := (model or type(value)).__format__):
+            return calls.apply(spell, value, spec)
         spell = getattr(model or type(value), "__repr__" if conversion == "r" else "__str__")
         return spell(value) if calls.is_rewritten(spell) and not spec else None
     node = _of_expression(value)
@@ -94,10 +99,19 @@ def _translated(value: Any, conversion: str, spec: str) -> Any:
         return None
     if not spec or (spec == "s" and (conversion or own == STRING)):
         return Sym(node)
-    if own == INT and not conversion and (width := _WIDTH.fullmatch(spec)):
-        pad = strings.METHODS["zfill" if width[1] else "rjust"]
-        return pad(Sym(node), int(width[2])) if width[2] else Sym(node)
-    return None
+    is_number = own == INT and not conversion
+    parts = _PADDING.fullmatch(spec) if is_number or conversion or own == STRING else None
+    if parts is None or parts["type"] not in ("", "d" if is_number else "s"):
+        return None
+    if parts["zero"] and (parts["align"] or not is_number):
+        return None
+    width = int(parts["width"] or 0)
+    if parts["zero"] or not width:
+        return strings.METHODS["zfill"](Sym(node), width) if width else Sym(node)
+    to_the_right = parts["align"] == ">" or (is_number and not parts["align"])
+    return strings.METHODS["rjust" if to_the_right else "ljust"](
+        Sym(node), width, parts["fill"] or " "
+    )
 
 
 def percent(template: str, values: Any) -> Any:
@@ -113,7 +127,7 @@ def percent(template: str, values: Any) -> Any:
             name = split[number - 1]
             if not name and not remaining:
                 raise TypeError("not enough arguments for format string")
-            value = values[name] if name else remaining.pop(0)
+            value = operators.getitem(values, name) if name else remaining.pop(0)
             if not holds_symbolic(value):
                 pieces.append(f"%{piece}" % (value,))
             elif piece in ("s", "r"):
@@ -122,7 +136,7 @@ def percent(template: str, values: Any) -> Any:
                 pieces.append(formatted(value, "", piece))
             else:
                 return NotImplemented
-    if remaining and not isinstance(values, dict):
+    if remaining and not mappings.is_mapping(values):
         raise TypeError("not all arguments converted during string formatting")
     return joined(pieces)
 

@@ -7,8 +7,9 @@ each change; what they hold only sometimes stands inside them as `When`, `Each` 
 
 from __future__ import annotations
 
+import copy
 import threading
-from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
+from collections.abc import Callable, Iterable
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -96,8 +97,13 @@ class Symbolic:
             str(self)
         return f"<{describe(self).strip('`')}>"
 
-    def __deepcopy__(self, memo: object) -> Symbolic:
-        return self
+    def __deepcopy__(self, memo: dict[int, Any]) -> Symbolic:
+        """Nodes are immutable, but a choice or a run may hold lists and dicts."""
+        if not isinstance(self, Choice | When | Each):
+            return self
+        held = (getattr(self, name) for name in self.__match_args__)
+        copies: list[Any] = [x if isinstance(x, Node) else copy.deepcopy(x, memo) for x in held]
+        return type(self)(*copies)
 
     __bool__ = _refused(
         "Python cannot branch on it here",
@@ -155,7 +161,7 @@ class Sym(Symbolic):
         self._node, self._observed = node, observed
 
     def _changed(self, change: Callable[[Node], Node]) -> Sym:
-        return Sym(change(self._node), self._observed)
+        return self if (node := change(self._node)) == self._node else Sym(node, self._observed)
 
     def _whole(self) -> Node:
         """The node, for a use of all of the value."""
@@ -228,6 +234,14 @@ class Each(Run):
         self._variable, self._source, self._items, self._whole = variable, source, items, whole
 
 
+class Stream(list[Any]):
+    """What `zip`, `map` and the like give for a symbolic list. Like theirs, it serves once."""
+
+
+class View(list[Any]):
+    """The keys, values or items of a dict that has runs."""
+
+
 class Extra:
     """A dict's last key. Its value lists further (key, value) pairs and runs; the last one wins."""
 
@@ -240,6 +254,7 @@ class Extra:
 
 EXTRA = Extra()
 NOTHING: Any = object()  # an argument that was not given
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _LEAVES = frozenset({str, int, float, bool, bytes, type(None)})
 
 
@@ -268,10 +283,10 @@ def contents(value: object) -> Iterable[Any]:
         return dict.values(value)
     if isinstance(value, list | tuple):
         return value
-    if type(value).__module__ == "builtins" and isinstance(
-        value, ValuesView | ItemsView | KeysView
-    ):
-        return value.mapping.values()  # type: ignore[union-attr,no-any-return]
+    if is_view(value):
+        return [dict(value.mapping)]  # type: ignore[attr-defined]
+    if isinstance(value, slice):
+        return [value.start, value.stop, value.step]
     if isinstance(value, partial):
         return [*value.args, *value.keywords.values()]
     return attributes_of(value).values()
@@ -284,7 +299,7 @@ def holds_symbolic(value: object) -> bool:
         each = pending.pop()
         if type(each) in _LEAVES or id(each) in seen:
             continue
-        if isinstance(each, Symbolic) or has_extra(each):
+        if isinstance(each, Symbolic | Stream) or has_extra(each):
             return True
         seen[id(each)] = each
         pending.extend(contents(each))
@@ -301,7 +316,13 @@ def has_runs(value: object) -> bool:
 
 def is_irregular(value: object) -> bool:
     """Whether Python's own `len`, `for` or `in` would be wrong about it."""
-    return isinstance(value, Symbolic) or has_runs(value) or has_extra(value)
+    if is_view(value):
+        return EXTRA in value.mapping  # type: ignore[attr-defined]
+    return isinstance(value, Symbolic | Stream) or has_runs(value) or has_extra(value)
+
+
+def is_view(value: object) -> bool:
+    return isinstance(value, _VIEWS)
 
 
 def from_node(node: Node) -> Any:

@@ -1,0 +1,45 @@
+"""On the real kro, each example and each part of the graph gives what `expand` says."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.live.kro_support import assert_kro_agrees
+from tests.rendering.graphs import GRAPHS, source_of
+from tests.support import render_folder, render_text
+
+pytestmark = pytest.mark.live
+EXAMPLES = Path(__file__).parents[2] / "compositions"
+
+
+def prefix(kro, word):
+    return f"{word}{kro.version.replace('.', '')}"
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_each_part_of_the_graph(kro, tmp_path, name):
+    source = source_of(name, prefix(kro, "g"), "default")
+    assert assert_kro_agrees(kro, render_text(tmp_path, source, kro_version=kro.version))
+
+
+def test_optionals_with_the_omit_gate(kro, tmp_path):
+    source = source_of("optionals", prefix(kro, "omit"), "default")
+    objects = render_text(tmp_path, source, feature_gates=["CELOmitFunction"])
+    try:
+        kro.start(["--feature-gates=CELOmitFunction=true"])
+        assert assert_kro_agrees(kro, objects)
+    finally:
+        kro.start()
+
+
+@pytest.mark.parametrize("folder", sorted(each.name for each in EXAMPLES.iterdir()))
+def test_each_example(kro, tmp_path, folder):
+    for file in (EXAMPLES / folder).glob("*.py"):  # under names that no other test has
+        text = file.read_text().replace('"example.com/', f'"{prefix(kro, "e")}.example.com/')
+        text = text.replace('"shop"', '"example-shop"')
+        (tmp_path / file.name).write_text(text)
+    objects = render_folder(tmp_path, kro_version=kro.version).objects
+    for each in objects:
+        if each["kind"] == "ResourceGraphDefinition":
+            each["metadata"]["name"] += f"-{prefix(kro, 'e')}"
+    assert assert_kro_agrees(kro, objects)
