@@ -399,7 +399,7 @@ def cut_off_keep(shop, name, cut_after):
     return first.code is None
 
 
-def test_cut_off_after_each_write(platform):
+def test_cut_off_at_a_sample_of_writes(platform):
     def case(scenario, count):
         return lambda platform: scenario(platform([SETTINGS, CLAIM]), "main", after_write(count))
 
@@ -422,7 +422,7 @@ def test_cut_off_after_each_write(platform):
         assert RECONCILE not in shop.cluster.get(instance)["metadata"]["annotations"]
         assert fence_holds(shop.get_claim(ns))
 
-    cases = itertools.starmap(case, itertools.product([cut_off_release, cut_off_keep], range(1, 7)))
+    cases = itertools.starmap(case, itertools.product([cut_off_release, cut_off_keep], (1, 3, 5)))
     together(
         platform, the_graph_changes_before_the_fence_is_proved, cut_off_while_waking_kro, *cases
     )

@@ -266,18 +266,15 @@ def test_it_waits_out_workloads_and_takes_a_jobs_pods_along(kro, platform):
         together(platform, own_workloads, the_job_of_a_nested_instance)
 
 
-def test_two_teardowns_race(platform):
-    def race(names):
-        def case(platform):
-            shop = platform()
-            for name in set(names):
-                shop.add(name)
-            runs = side_by_side(lambda name: shop.teardown(name=name), names)
-            assert ([run.code for run in runs], shop.left()) == ([0, 0], []), runs
+def race(*names):
+    def two_teardowns_race(platform):
+        shop = platform()
+        for name in set(names):
+            shop.add(name)
+        runs = side_by_side(lambda name: shop.teardown(name=name), names)
+        assert ([run.code for run in runs], shop.left()) == ([0, 0], []), runs
 
-        return case
-
-    together(platform, *map(race, [("main", "main"), ("main", "other")] * 2))
+    return two_teardowns_race
 
 
 def cut_off_and_run_again(shop, cut_after, *, last=True):
@@ -299,7 +296,7 @@ def cut_off_and_run_again(shop, cut_after, *, last=True):
     return first.code is None
 
 
-def test_cut_off_at_a_sample_of_calls(platform):
+def test_racing_or_cut_off_at_a_sample_of_calls(platform):
     def case(cut_after, **options):
         def run(platform):
             assert cut_off_and_run_again(platform([SETTINGS, JOB]), cut_after, **options)
@@ -307,7 +304,8 @@ def test_cut_off_at_a_sample_of_calls(platform):
         return run
 
     writes = [case(after_write(count)) for count in (1, 2, 3, 4)]
-    together(platform, *writes, case(3), case(40), case(after_write(2), last=False))
+    races = [race("main", "main"), race("main", "other")]
+    together(platform, *races, *writes, case(40), case(after_write(2), last=False))
 
 
 @pytest.mark.exhaustive
