@@ -95,10 +95,10 @@ def remove(kro, instances, rgds):
 def _remove_instances(kro, instances, by_kind):
     """Without kro's help, which is slow, and on 0.9.3 can be stuck on an includeWhen."""
     for live in filter(None, map(kro.get, instances)):
-        kro.delete(live)
-        with suppress(ApiError):  # kro may have let it go already
-            kro.patch(live, body={"metadata": {"finalizers": None}})
-        kro.wait_gone(live)
+        while kro.get(live):  # kro's apply of its finalizer may make the instance anew
+            kro.delete(live)
+            with suppress(ApiError):  # kro may have let it go already
+                kro.patch(live, body={"metadata": {"finalizers": None}})
         owner = f"kro.run/instance-id={live['metadata']['uid']}"
         templates = [
             x.get("template") for x in by_kind[group_kind(live)]["spec"].get("resources", ())

@@ -256,6 +256,13 @@ for n in spec.nums:
         seen = True
 return total, text, seen
 
+text = ""
+for name in spec.names:
+    text += name
+    for number in spec.nums:
+        text += str(number)
+return text
+
 for limit, name in ((0, "none"), (2, "few"), (10, "some")):
     if spec.i <= limit:
         return name

@@ -15,7 +15,7 @@ from krender.core import keys
 from krender.core.diagnostics import Problems, refuse, suggest, user_location
 from krender.expr.nodes import Node
 from krender.expr.types import STRING
-from krender.trace import build, mappings, operators, runs
+from krender.trace import build, comparisons, mappings, runs
 from krender.trace.graph import Resource
 from krender.trace.reading import is_present
 from krender.trace.running import as_model, inline, own_instance, survey
@@ -68,14 +68,14 @@ def _is_ready(self: Any) -> Any:
 
     def holds_back(condition: Any) -> Node:
         stale = condition.observedGeneration < self.metadata.generation
-        failing = operators.truth(condition.status != "True")
+        failing = comparisons.truth(condition.status != "True")
         not_ready = build.some(
             failing, build.every(is_present(condition.observedGeneration), stale._node)
         )
-        return build.every(operators.equal(condition.type, "Ready"), not_ready)
+        return build.every(comparisons.equal(condition.type, "Ready"), not_ready)
 
     held_back = runs.any_part(runs.parts_of(self.status.conditions), holds_back)
-    return Sym(build.every(operators.equal(self.status.state, "ACTIVE"), build.negate(held_back)))
+    return Sym(build.every(comparisons.equal(self.status.state, "ACTIVE"), build.negate(held_back)))
 
 
 def _by_python_name(comp: Composition[Any, Any], spec: dict[str, Any]) -> Any:

@@ -12,7 +12,7 @@ from krender.core import keys
 from krender.core.diagnostics import RenderError, refuse, suggest
 from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
 from krender.expr.types import STRING
-from krender.trace import build, calls, mappings, operators, runs, strings
+from krender.trace import build, calls, comparisons, mappings, runs, strings
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import SELF, Resource
 from krender.trace.places import choose, when
@@ -36,7 +36,7 @@ def condition(include_when: Any) -> Node:
     if isinstance(include_when, str | list | tuple):
         fix = "write the condition in Python, joined by `and`, or with `cel.expr(..., type=bool)`"
         raise mismatch(f"`include_when` takes a condition, not a {type_name(include_when)}", fix)
-    return operators.truth(include_when)
+    return comparisons.truth(include_when)
 
 
 def _bad_readiness(id_: str, message: str, fix: str) -> RenderError:
@@ -54,7 +54,7 @@ def readiness(resource: Resource, ready_when: Any) -> Node | None:
     if not callable(ready_when) or hasattr(ready_when, "_trace"):
         raise _bad_readiness(id_, "`ready_when` takes a function", "write `lambda self: ...`")
     result = calls.apply(ready_when, Sym(Var(SELF, type=resource.kind.type), observed=True))
-    test = operators.truth(result)
+    test = comparisons.truth(result)
     if test == build.FALSE or isinstance(result, str):
         raise _bad_readiness(id_, "this does not depend on the object", "return a test on `self`")
     if others := [name for name in free_names(test) if name != SELF]:
@@ -126,8 +126,8 @@ def add_deletion_policy(draft: Draft, policy: Any) -> None:
     possible = {None} if fitter.problems.found else _possible_values(node)
     if draft.is_namespace:
         possible -= {"Orphaned"}  # kro never deletes a hoisted Namespace
-    owners = operators.truth(or_default(draft.metadata.get("ownerReferences"), None))
-    owned = decide(build.every(owners, operators.equal(Sym(node), "Orphaned"))) is not False
+    owners = comparisons.truth(or_default(draft.metadata.get("ownerReferences"), None))
+    owned = decide(build.every(owners, comparisons.equal(Sym(node), "Orphaned"))) is not False
     if found := policy_problem(possible, owned, draft.run.settings):
         raise _bad_policy(draft, found.code, found.message, found.fix)
     if "Orphaned" in possible:  # deleting is kro's default, and 0.9.4 rejects the annotation

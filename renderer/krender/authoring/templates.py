@@ -11,7 +11,7 @@ from krender.expr.nodes import Node, Select
 from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
 from krender.schemas.catalog import Kind, object_meta
 from krender.schemas.openapi import builtin_type, resource_type
-from krender.trace import build, mappings, operators, runs
+from krender.trace import build, comparisons, mappings, runs
 from krender.trace.fitting import Fitted, Fitter, as_node, omitting, seal, type_at
 from krender.trace.graph import has_expression
 from krender.trace.places import choose
@@ -124,7 +124,7 @@ class Draft:
 
     def _add_finalizer(self) -> None:
         given = runs.parts_of(or_default(self.metadata.get("finalizers"), []))
-        present = operators.truth(operators.compare("in", _JOB_FINALIZER, given))
+        present = comparisons.truth(comparisons.compare("in", _JOB_FINALIZER, given))
         self.metadata["finalizers"] = [*given, choose(present, None, _JOB_FINALIZER)]
 
     def _namespace(self, fitter: Fitter) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from krender.compile.static_types import as_kro_sees_it, openapi, statically
 from krender.core.diagnostics import RenderError, refuse
 from krender.expr.nodes import Call, Entry, Literal, Node, Select, children, free_names, walk
 from krender.expr.types import DYN, STRING, ListOf, Scalar, Struct
-from krender.trace import attributes, build, operators, runs
+from krender.trace import attributes, build, comparisons, runs
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import HOISTED_NAME, MEANT_CONSTANT
 from krender.trace.reading import cases, narrow, type_name
@@ -129,7 +129,7 @@ class Status:
 
 def _is_always_made_here(model: Any) -> bool:
     """Field by field, one that is None would come out as `{}`."""
-    is_none = operators.truth(operators.compare("is", model, None))
+    is_none = comparisons.truth(comparisons.compare("is", model, None))
     return not isinstance(narrow(model), Sym) and is_none == build.FALSE
 
 
@@ -137,7 +137,7 @@ def _condition(condition: Any, _: object = ()) -> tuple[Node, Node]:
     def word(status: Any) -> Any:
         if status is None:
             return "Unknown"
-        return Sym(build.ternary(operators.truth(status), "True", "False"))
+        return Sym(build.ternary(comparisons.truth(status), "True", "False"))
 
     fitter, entries = Fitter(), []
     for name in ("type", "status", "reason", "message"):

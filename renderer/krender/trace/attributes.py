@@ -14,7 +14,15 @@ from krender.expr.nodes import Has, Select
 from krender.expr.types import BOOL, BYTES, DYN, STRING, Dyn, ListOf, MapOf, Scalar, Struct
 from krender.schemas.counters import omitted_at_zero
 from krender.schemas.openapi import hidden_from_cel
-from krender.trace import build, calls, mappings, runs, sequences, strings
+from krender.trace import (
+    build,
+    calls,
+    comparisons,
+    list_methods,
+    mappings,
+    runs,
+    strings,
+)
 from krender.trace.places import when
 from krender.trace.reading import cases, lenient, narrow, read, type_name
 from krender.trace.state import decide
@@ -74,7 +82,7 @@ def method(value: Sym, cls: type, name: str) -> Callable[..., Any]:
 def methods_of(cls: type) -> dict[str, Callable[..., Any]]:
     if issubclass(cls, bytes):
         return {"decode": _decode}
-    tables = {str: strings.METHODS, list | tuple: sequences.METHODS, dict: mappings.METHODS}
+    tables = {str: strings.METHODS, list | tuple: list_methods.METHODS, dict: mappings.METHODS}
     return next((table for kind, table in tables.items() if issubclass(cls, kind)), {})
 
 
@@ -139,7 +147,6 @@ def _of_model(value: Sym, struct: Struct, model: type, name: str) -> Any:
 
 def model_dump(value: Any, *, exclude_none: bool = False, **options: Any) -> Any:
     from krender.authoring.model_fields import model_fields
-    from krender.trace import operators
 
     if unknown := options.keys() - {"mode", "by_alias"}:
         message = f"`model_dump({unknown.pop()}=...)` has no translation"
@@ -162,7 +169,7 @@ def model_dump(value: Any, *, exclude_none: bool = False, **options: Any) -> Any
         pairs = []
         for name in model_fields(cls):
             held = dump(getattr(each, name))
-            kept = build.negate(operators.equal(held, None)) if exclude_none else build.TRUE
+            kept = build.negate(comparisons.equal(held, None)) if exclude_none else build.TRUE
             pairs.extend(when(kept, [(name, held)]))
         return mappings.from_pairs(pairs)
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from krender.expr.types import BOOL, INT, STRING
-from krender.trace import build, operators, runs, sequences, strings
+from krender.trace import aggregates, build, comparisons, operators, runs, strings
 from krender.trace.places import (
     Attributes,
     Elements,
@@ -73,7 +73,8 @@ def added(total: Any, more: Any) -> Any:
 
 def may_be_read(place: Place, before: Any) -> bool:
     """Whether a later turn could read what this one changed."""
-    return not (isinstance(place, Variable) and isinstance(before, Unusable))
+    had_no_value = isinstance(before, Unusable) and not is_running_total(before)
+    return not (isinstance(place, Variable) and had_no_value)
 
 
 def marked(place: Place, before: Any, after: Any) -> Any:
@@ -131,7 +132,7 @@ def _value(before: Any, start: Any, after: Any, loop: Loop) -> Any:
     flag = others[0][1]
     if holds_symbolic(flag) or any(end is not flag for _, end in others):
         return _ONLY_INSIDE
-    raised = operators.truth([Each(*loop, when(build.some(*(test for test, _ in others)), [1]))])
+    raised = comparisons.truth([Each(*loop, when(build.some(*(test for test, _ in others)), [1]))])
     return choose(raised, flag, before)
 
 
@@ -145,7 +146,7 @@ def _ends(value: Any, test: Any = build.TRUE) -> list[tuple[Any, Any]]:
 def _summed(first: Any, steps: runs.Parts) -> Any:
     if type_of(first) == STRING:
         return operators.binary("+", first, strings.METHODS["join"]("", steps))
-    return sequences.total(steps, first)
+    return aggregates.total(steps, first)
 
 
 def _zero_for(steps: runs.Parts) -> Any:

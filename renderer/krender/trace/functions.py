@@ -12,18 +12,19 @@ import math
 import operator
 import types
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from krender.core.diagnostics import RenderError
-from krender.expr.nodes import Node
 from krender.expr.types import BYTES, STRING, Dyn, ListOf, MapOf
 from krender.trace import (
+    aggregates,
     attributes,
     build,
     calls,
-    loops,
+    comparisons,
+    iterators,
     mappings,
     numbers,
     operators,
@@ -32,14 +33,12 @@ from krender.trace import (
     stores,
     text,
 )
-from krender.trace.effects import is_log, taking_from
-from krender.trace.places import when
+from krender.trace.effects import is_log
 from krender.trace.reading import boolean, cases, filled, type_name, type_of
-from krender.trace.regions import Branches, Leave
+from krender.trace.regions import Leave
 from krender.trace.state import current
 from krender.trace.values import (
     NOTHING,
-    Run,
     Stream,
     Sym,
     Symbolic,
@@ -48,7 +47,6 @@ from krender.trace.values import (
     holds_symbolic,
     is_irregular,
     mismatch,
-    untranslatable,
 )
 
 Translation = Callable[..., Any]
@@ -151,78 +149,6 @@ def _lazy(translation: Translation, function: Any) -> Translation:
     return translate
 
 
-def _until(stop_on: bool, iterable: Any) -> Any:
-    """`any` or `all`. Each item is taken only where those before it did not settle the result."""
-    if isinstance(iterable, Iterator):
-        taking_from(iterable)
-    elif not holds_symbolic(iterable):
-        return any(iterable) if stop_on else all(iterable)
-
-    def settles(item: Any) -> Node:
-        return operators.truth(item) if stop_on else build.negate(operators.truth(item))
-
-    branches = Branches()
-    for part in runs.parts_of(iterable) if is_irregular(iterable) else _first_only(iterable):
-        if branches.enter(runs.any_part([part], settles)):
-            branches.leave(stop_on)
-            if not branches.undecided:
-                return branches.join(stop_on)
-    return branches.join(not stop_on)
-
-
-def _first_only(iterable: Any) -> Iterator[Any]:
-    """Parts for a consumer that may stop early, which a run of them cannot do."""
-    trace, iterator = current(), runs.pull(iterable)
-    while True:
-        declared = len(trace.effects)
-        if (part := next(iterator, NOTHING)) is NOTHING:
-            return
-        if isinstance(part, Run):
-            trace.spent[id(iterable)] = iterable
-            if len(trace.effects) > declared:
-                message = "how many of these resources are declared depends on where this stops"
-                raise untranslatable(message, "declare them in a list comprehension first")
-        yield part
-
-
-def _next(iterator: Any, default: Any = NOTHING) -> Any:
-    if isinstance(iterator, Stream):
-        return sequences.first(runs.parts_of(iterator), default)
-    if not isinstance(iterator, Iterator):
-        raise TypeError(f"'{type_name(iterator)}' object is not an iterator")
-    taking_from(iterator)
-    if not calls.is_generator_expression(iterator):
-        item = next(iterator) if default is NOTHING else next(iterator, default)
-        return sequences.first([item, *iterator], default) if isinstance(item, Run) else item
-    parts = _first_only(iterator)
-    if (item := next(parts, NOTHING)) is NOTHING:
-        return next(iterator) if default is NOTHING else default
-    return sequences.first([item, *parts], default) if isinstance(item, Run) else item
-
-
-def _map(function: Any, *iterables: Any) -> Any:
-    if not any(map(is_irregular, iterables)):
-        return calls.natively(map, (partial(calls.apply, function), *iterables), {})
-    items = sequences.zipped(*iterables) if len(iterables) > 1 else runs.parts_of(iterables[0])
-    many = len(iterables) > 1
-    return Stream(loops.mapped(items, lambda x: calls.apply(function, *(x if many else (x,)))))
-
-
-def _filter(function: Any, iterable: Any) -> Any:
-    def judged(item: Any) -> tuple[Any, Any]:
-        return item if function is None else calls.apply(function, item), item
-
-    def kept(pair: Any) -> runs.Parts:
-        return when(operators.truth(pair[0]), [pair[1]])
-
-    if is_irregular(iterable):
-        return Stream(runs.map_parts(loops.mapped(runs.parts_of(iterable), judged), kept))
-    if not (calls.is_rewritten(function) or holds_symbolic(iterable)):
-        return calls.natively(filter, (function, iterable), {})
-    current().note_made(parts := (part for item in iterable for part in kept(judged(item))))
-    return parts
-
-
 def _isinstance(value: Any, classes: Any) -> Any:
     def one(each: Any) -> bool:
         if isinstance(each, Sym):
@@ -252,7 +178,7 @@ def _getattr(value: Any, name: Any, default: Any = NOTHING) -> Any:
 
 def _hasattr(value: Any, name: Any) -> Any:
     missing = object()
-    return operators.compare("is not", _getattr(value, name, missing), missing)
+    return comparisons.compare("is not", _getattr(value, name, missing), missing)
 
 
 def _print(*values: Any, **keywords: Any) -> None:
@@ -313,14 +239,6 @@ def _dict(*args: Any, **keywords: Any) -> Any:
     return mappings.from_pairs(mappings.as_pairs(*args, **keywords))
 
 
-def _chain(*iterables: Any) -> Any:
-    return [part for iterable in iterables for part in runs.parts_of(iterable)]
-
-
-def _flattened(iterables: Any) -> Any:
-    return runs.map_parts(runs.parts_of(iterables), runs.parts_of)
-
-
 def _callable(value: Any) -> bool:
     return callable(value) and not isinstance(value, Symbolic)
 
@@ -345,16 +263,16 @@ def _table() -> dict[Any, Translation]:
         dict: _dict,
         dict.fromkeys: _fromkeys,
         list: runs.parts_of,
-        max: partial(sequences.extreme, "max"),
-        min: partial(sequences.extreme, "min"),
-        sorted: sequences.ordered,
-        sum: sequences.total,
+        max: partial(aggregates.extreme, "max"),
+        min: partial(aggregates.extreme, "min"),
+        sorted: aggregates.ordered,
+        sum: aggregates.total,
         tuple: _tuple,
     }
     lazy: dict[Any, Translation] = {
         enumerate: sequences.enumerated,
         iter: runs.parts_of,
-        itertools.chain: _chain,
+        itertools.chain: iterators.chained,
         range: sequences.ranged,
         reversed: sequences.backwards,
         zip: sequences.zipped,
@@ -372,25 +290,25 @@ def _table() -> dict[Any, Translation]:
         **{function: _lazy(each, function) for function, each in lazy.items()},
         **{function: function for function in carriers},
         **{getattr(operator, name): partial(operators.binary, s) for name, s in signs.items()},
-        all: partial(_until, False),
-        any: partial(_until, True),
-        bool: _on_one(lambda value: boolean(operators.truth(value)), bool, none=True),
+        all: partial(iterators.until, False),
+        any: partial(iterators.until, True),
+        bool: _on_one(lambda value: boolean(comparisons.truth(value)), bool, none=True),
         callable: lambda value: cases(_callable, value, none=True),
         dataclasses.replace: lambda value, /, **changes: cases(
             lambda each: dataclasses.replace(each, **changes), value
         ),
-        itertools.chain.from_iterable: _lazy(_flattened, itertools.chain.from_iterable),
+        itertools.chain.from_iterable: _lazy(iterators.flattened, itertools.chain.from_iterable),
         contextlib.suppress: _Suppress,
         copy.copy: partial(_copy, copy.copy),
         copy.deepcopy: partial(_copy, copy.deepcopy),
         divmod: lambda *args: calls.translated(_divmod, divmod, args, {}),
-        filter: _filter,
+        filter: iterators.filtered,
         format: _format,
         getattr: _getattr,
         hasattr: _hasattr,
         isinstance: _isinstance,
-        map: _map,
-        next: _next,
+        map: iterators.mapped,
+        next: iterators.next_item,
         object.__setattr__: partial(stores.set_attribute, object.__setattr__),
         print: _print,
         setattr: partial(stores.set_attribute, setattr),

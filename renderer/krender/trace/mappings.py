@@ -10,7 +10,7 @@ from typing import Any
 from krender.core.diagnostics import refuse
 from krender.expr.nodes import Call, Entry, Literal, Macro, Node
 from krender.expr.types import DYN, INT, STRING, Dyn, ListOf, MapOf, Scalar
-from krender.trace import build, operators, runs, sequences
+from krender.trace import build, comparisons, operators, runs, sequences
 from krender.trace.places import choose, pairs_of, when
 from krender.trace.reading import (
     cases,
@@ -24,7 +24,6 @@ from krender.trace.reading import (
     required,
     type_name,
     type_of,
-    unguarded,
 )
 from krender.trace.regions import fork
 from krender.trace.runs import Parts, parts_of
@@ -66,14 +65,8 @@ def _map_type(value: Sym) -> MapOf:
 def pairs(value: Any) -> Parts:
     """The (key, value) pairs in the order that they were set. A key may come more than once."""
     match value := required(value):
-        case Choice(test, then, otherwise):
-            parts: Parts = []
-            for holds, side in ((test, then), (build.negate(test), otherwise)):
-                with assuming(holds):
-                    if narrow(side) is None:
-                        raise unguarded(test)
-                    parts.extend(when(holds, pairs(side)))
-            return parts
+        case Choice():
+            return runs.in_either_case(value, pairs)
         case Sym(_, observed):
             node, key = filled(value, _map_type(value)), build.fresh(STRING)
             pair = Sym(key), read(build.index(node, key, _map_type(value).value), observed)
@@ -144,11 +137,11 @@ def _lookup(parts: Parts, key: Any, result: Any = ABSENT) -> Any:
                 test = _has_key(whole, key)
                 result = result if test == build.FALSE else choose(test, _at(whole, key), result)
             case Each():
-                hits = runs.map_parts([part], lambda p: when(operators.equal(p[0], key), [p[1]]))
+                hits = runs.map_parts([part], lambda p: when(comparisons.equal(p[0], key), [p[1]]))
                 if hits:
-                    result = choose(operators.truth(hits), sequences.getitem(hits, -1), result)
+                    result = choose(comparisons.truth(hits), sequences.getitem(hits, -1), result)
             case (known, value):
-                result = choose(operators.equal(key, known), value, result)
+                result = choose(comparisons.equal(key, known), value, result)
     return result
 
 
@@ -194,7 +187,7 @@ def contains(value: Any, key: Any) -> Node:
         if isinstance(part, Each) and part._whole is not None:
             tests.append(_has_key(part._whole, key))
         else:
-            tests.append(runs.any_part([part], lambda pair: operators.equal(key, pair[0])))
+            tests.append(runs.any_part([part], lambda pair: comparisons.equal(key, pair[0])))
     return build.some(*tests)
 
 
@@ -236,13 +229,13 @@ def _checked(present: Node, value: Any) -> Any:
 
 def _from_table(table: Mapping[Any, Any], key: Sym) -> Any:
     node = key._node
-    possible = {k: v for k, v in table.items() if decide(operators.equal(key, k)) is not False}
+    possible = {k: v for k, v in table.items() if decide(comparisons.equal(key, k)) is not False}
     closed = is_literal_choice(node) or (isinstance(node.type, Scalar) and node.type.choices)
     if not possible or closed or node.type == Scalar("bool"):
 
         def missing() -> Any:
             choices = node.type.choices if isinstance(node.type, Scalar) else ()
-            lacking = [repr(c) for c in choices if decide(operators.equal(key, c)) is not False]
+            lacking = [repr(c) for c in choices if decide(comparisons.equal(key, c)) is not False]
             raise refuse(
                 "KEY_NOT_ALWAYS_SET",
                 f"the dict has no entry for {' or '.join(lacking) or 'some values'} of "
@@ -320,7 +313,7 @@ def _first_settings(part: Any, seen: Parts, test: Node) -> Parts:
         inner = build.every(test, part._test)
         return [key for each in part._items for key in _first_settings(each, seen, inner)]
     with assuming(test):
-        earlier = runs.any_part(seen, lambda key: operators.equal(part[0], key))
+        earlier = runs.any_part(seen, lambda key: comparisons.equal(part[0], key))
     seen.extend(when(test, [part[0]]))
     return when(build.every(test, build.negate(earlier)), [part[0]])
 
@@ -354,7 +347,7 @@ def pop(value: Any, key: Any, default: Any = NOTHING) -> Any:
     result = getitem(value, key) if default is NOTHING else get(value, key, default)
 
     def kept(pair: Any) -> Parts:
-        return when(build.negate(operators.equal(pair[0], key)), [pair])
+        return when(build.negate(comparisons.equal(pair[0], key)), [pair])
 
     rewrite(value, runs.map_parts(pairs(value), kept))
     return result
@@ -365,9 +358,9 @@ def equal(left: Any, right: Any) -> Node:
 
     def differs(pair: Any) -> Node:
         found = _lookup(pairs(right), narrow(pair[0]))
-        return build.negate(operators.equal(pair[1], _or_else(found, object)))
+        return build.negate(comparisons.equal(pair[1], _or_else(found, object)))
 
-    same_size = operators.equal(Sym(sizes[0]), Sym(sizes[1]))
+    same_size = comparisons.equal(Sym(sizes[0]), Sym(sizes[1]))
     return build.every(same_size, build.negate(runs.any_part(items(left), differs)))
 
 

@@ -85,17 +85,21 @@ def resolved(parts: Iterable[Any]) -> Parts:
     return kept
 
 
+def in_either_case(choice: Choice, parts_in: Callable[[Any], Parts]) -> Parts:
+    test, parts = choice._test, []
+    for holds, side in ((test, choice._then), (build.negate(test), choice._otherwise)):
+        with assuming(holds):
+            if narrow(side) is None:
+                raise unguarded(test)
+            parts.extend(when(holds, parts_in(side)))
+    return parts
+
+
 def parts_of(value: Any) -> Parts:
     """What a `for` over the value would go through."""
     match value := required(value):
-        case Choice(test, then, otherwise):
-            parts: Parts = []
-            for holds, side in ((test, then), (build.negate(test), otherwise)):
-                with assuming(holds):
-                    if narrow(side) is None:
-                        raise unguarded(test)
-                    parts.extend(when(holds, parts_of(side)))
-            return parts
+        case Choice():
+            return in_either_case(value, parts_of)
         case Sym():
             return [_elements(value)]
     if has_extra(value) or (is_view(value) and is_irregular(value)):

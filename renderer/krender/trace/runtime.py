@@ -11,11 +11,23 @@ from types import TracebackType
 from typing import Any
 
 from krender.core.diagnostics import RenderError
-from krender.expr.types import BOOL, Scalar
 
 # `operators` first: these modules call each other, and it is the one that can import the rest.
+from krender.trace import comparisons
+
 from krender.trace import operators  # isort: skip
-from krender.trace import attributes, build, calls, loops, mappings, regions, runs, stores, text
+from krender.trace import (
+    attributes,
+    build,
+    calls,
+    loops,
+    mappings,
+    regions,
+    runs,
+    short_circuits,
+    stores,
+    text,
+)
 from krender.trace.effects import taking_from
 from krender.trace.places import Attributes, outside_state
 from krender.trace.reading import boolean, narrow, transparent
@@ -33,7 +45,8 @@ from krender.trace.values import (
 
 # Rewritten statements use these as they are.
 Function, For, Turn = regions.Function, loops.For, loops.Turn
-Branches = regions.Branches
+Branches, GATE, Chain = regions.Branches, short_circuits.GATE, short_circuits.Chain
+Conditional, ShortCircuit = short_circuits.Conditional, short_circuits.ShortCircuit
 attribute, unary, call_symbolic = attributes.attribute, operators.unary, calls.call_symbolic
 _SEE_THE_FRAME = (builtins.locals, builtins.vars, builtins.dir)
 _USE_THE_FRAME = (builtins.eval, builtins.exec, builtins.globals)
@@ -51,7 +64,7 @@ def _is_ordinary(*values: Any) -> bool:
 def truth(value: Any) -> bool | Sym:
     if value is True or value is False or running.trace is None:
         return bool(value)
-    return boolean(operators.truth(value))  # type: ignore[no-any-return]
+    return boolean(comparisons.truth(value))  # type: ignore[no-any-return]
 
 
 def negation(value: bool | Sym) -> Any:
@@ -82,7 +95,7 @@ def compare(operator: str, left: Any, right: Any) -> Any:
         ordinary = _is_ordinary(left, right)
     if ordinary:
         return operators.NATIVE[operator](left, right)
-    return operators.compare(operator, left, right)
+    return comparisons.compare(operator, left, right)
 
 
 def _equalities(wanted: Any, items: Iterator[Any]) -> Iterator[Any]:
@@ -256,92 +269,6 @@ def listed(items: list[Any]) -> list[Any]:
     if items and isinstance(items[-1], runs.Rest):
         items[-1:] = items[-1]._parts
     return items
-
-
-class _Gate:
-    """`GATE < step < operand` evaluates the operand only if the step asks for it.
-
-    So a branch of an expression runs in the user's frame, with no function or variable added.
-    """
-
-    @transparent
-    def __lt__(self, step: Conditional | ShortCircuit) -> object:
-        return step.wants_operand() or step
-
-
-GATE = _Gate()
-
-
-class _Step:
-    def __bool__(self) -> bool:
-        return False
-
-
-class Conditional(_Step):
-    """`then if test else otherwise`."""
-
-    def __init__(self, test: bool | Sym, assigned: Assigned) -> None:
-        self.test, self.branches = test, Branches(assigned)
-        self.stage = 0
-        self.value: Any = None
-
-    def wants_operand(self) -> bool:
-        self.stage += 1
-        return self.branches.enter(self.test) if self.stage == 1 else self.branches.undecided
-
-    def __lt__(self, value: Any) -> Conditional:
-        self.value = value
-        if self.stage == 1:
-            self.branches.leave(value)
-        return self
-
-    def result(self) -> Any:
-        return self.branches.join(self.value)
-
-
-class ShortCircuit(_Step):
-    """`a or b or c`, or the same with `and`."""
-
-    def __init__(self, first: Any, stop_on: bool, assigned: Assigned) -> None:
-        self.value, self.stop_on, self.branches = first, stop_on, Branches(assigned)
-
-    @transparent
-    def wants_operand(self) -> bool:
-        if self.branches.undecided:
-            holds = truth(self.value)
-            if self.branches.enter(holds if self.stop_on else negation(holds)):
-                self.branches.leave(self.stopping_value())
-        return self.branches.undecided
-
-    def stopping_value(self) -> Any:
-        match narrow(self.value):
-            case Sym(node, False) if node.type == BOOL:
-                return self.stop_on
-            case Sym(node, True) if self.stop_on and isinstance(node.type, Scalar):
-                return Sym(node)  # it is true, so it is there
-            case value:
-                return value
-
-    def __lt__(self, value: Any) -> ShortCircuit:
-        self.value = value
-        return self
-
-    def result(self) -> Any:
-        return self.branches.join(self.value)
-
-
-class Chain(ShortCircuit):
-    """`a < b < c`."""
-
-    @transparent
-    def __init__(self, signs: tuple[str, ...], assigned: Assigned, left: Any, right: Any) -> None:
-        super().__init__(compare(signs[0], left, right), False, assigned)
-        self.signs, self.last = iter(signs[1:]), right
-
-    @transparent
-    def __lt__(self, operand: Any) -> Chain:
-        self.value, self.last = compare(next(self.signs), self.last, operand), operand
-        return self
 
 
 class Attempt:

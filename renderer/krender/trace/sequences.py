@@ -3,35 +3,30 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 from krender.expr.nodes import Literal, Node
-from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf
-from krender.trace import build, numbers, operators, runs
-from krender.trace.places import choose, when
+from krender.expr.types import DYN, INT, STRING, ListOf
+from krender.trace import build, comparisons, numbers, operators, runs
+from krender.trace.places import when
 from krender.trace.reading import (
     cases,
     narrow,
     node_of,
-    plain,
     read,
     type_name,
-    type_of,
 )
 from krender.trace.regions import fork
 from krender.trace.runs import Parts, as_one_run, item_at, parts_of
-from krender.trace.state import assuming, current, may_raise
+from krender.trace.state import assuming, may_raise
 from krender.trace.values import (
     NOTHING,
     Each,
-    Run,
     Sym,
     When,
     from_node,
     has_runs,
     mismatch,
-    read_only,
     untranslatable,
 )
 
@@ -228,173 +223,9 @@ def repeated(value: Any, times: Any) -> Parts:
     return [Each(each._variable, each._source, parts_of(value))]
 
 
-def ordered(iterable: Any, *, key: Callable[[Any], Any] | None = None, reverse: Any = False) -> Any:
-    parts = parts_of(iterable)
-    return fork(
-        operators.truth(reverse),
-        lambda: _ordered(parts, key, ">"),
-        lambda: _ordered(parts, key, "<"),
-    )
-
-
-def _ordered(parts: Parts, key: Callable[[Any], Any] | None, before: str) -> Parts:
-    from krender.trace import calls, loops
-
-    if not runs.leaves(parts):
-        return []
-    if key is None and (type_ := runs.scalar_type(parts)):
-        node = build.method(runs.scalars(parts, type_), "sort", ListOf(type_))
-        return runs.over(node if before == "<" else build.method(node, "reverse", node.type), type_)
-    each = as_one_run(loops.mapped(parts, lambda x: (calls.apply(key, x) if key else x, x)))
-    mine, other = build.fresh(INT), build.fresh(INT)
-
-    def in_order(source: Node) -> Node:
-        # CEL's sort is not stable, so sort by rank, with ties going to the earlier item.
-        at = [build.index(source, number, each._variable.type) for number in (other, mine)]
-        theirs, ours = (item_at(each, element)[0] for element in at)
-        ahead = operators.truth(operators.compare(before, theirs, ours))
-        behind = operators.truth(operators.compare(before, ours, theirs))
-        tied = build.every(build.negate(behind), build.compare("<", other, mine))
-        every = runs.counting(build.size(source))
-        rank = build.size(build.filtered(every, other, build.some(ahead, tied)))
-        return build.mapped(build.macro("sortBy", every, (mine,), every.type, rank), mine, at[1])
-
-    return [Each(each._variable, build.let(each._source, in_order), [each._items[0][1]])]
-
-
-def extreme(name: str, *args: Any, key: Any = None, default: Any = NOTHING) -> Any:
-    """`min` or `max`. Of equal items, the first wins."""
-    parts = parts_of(args[0]) if len(args) == 1 else list(args)
-    better = "<" if name == "min" else ">"
-
-    def best() -> Any:
-        if key is None and (type_ := runs.scalar_type(parts)) in (INT, DOUBLE, STRING):
-            return Sym(build.method(runs.scalars(parts, type_), name, type_))
-        if key is not None or has_runs(parts):
-            return getitem(_ordered(parts, key, better), 0)
-        result = parts[0]
-        for item in parts[1:]:
-            result = choose(operators.truth(operators.compare(better, item, result)), item, result)
-        return result
-
-    if default is NOTHING:
-        may_raise(*[ValueError] * has_runs(parts))
-        return best()
-    return fork(operators.truth(parts), best, lambda: default)
-
-
-def total(iterable: Any, start: Any = 0) -> Any:
-    parts = parts_of(iterable)
-    if not has_runs(parts):
-        for part in parts:
-            start = operators.binary("+", start, part)
-        return start
-    if isinstance(narrow(start), list):
-        return [*start, *runs.map_parts(parts, parts_of)]
-    parts = runs.map_parts([start, *parts], lambda x: [cases(numbers.operand, x)])
-    if runs.scalar_type(parts) == INT:
-        parts = parts[1:] if type(start) is int and start == 0 else parts
-        return Sym(build.method(runs.scalars(parts, INT), "sum", INT))
-    floats = runs.map_parts(parts, lambda x: [cases(numbers.to_float, x)])
-    result = Sym(build.method(runs.scalars(floats, DOUBLE), "sum", DOUBLE))
-    if runs.scalar_type(parts[1:]) != DOUBLE:
-        raise mismatch("this sum mixes ints and floats", "convert each item with `float()`")
-    return choose(operators.truth(parts[1:]), result, start)
-
-
 def first(parts: Parts, default: Any = NOTHING) -> Any:
     """`next(...)` on a generator."""
     if default is NOTHING:
         may_raise(StopIteration)
         return getitem(parts, 0)
-    return fork(operators.truth(parts), lambda: getitem(parts, 0), lambda: default)
-
-
-def _count(value: Any, wanted: Any) -> Any:
-    def one(item: Any) -> Parts:
-        return when(operators.equal(item, wanted), [1])
-
-    return from_node(runs.length(runs.map_parts(parts_of(value), one)))
-
-
-def _index(value: Any, wanted: Any) -> Any:
-    def number(pair: Any) -> Parts:
-        return when(operators.equal(pair[1], wanted), [pair[0]])
-
-    may_raise(ValueError)
-    return getitem(runs.map_parts(enumerated(value), number), 0)
-
-
-def replace_all(value: Any, parts: Parts) -> None:
-    if not isinstance(value, list):
-        raise read_only(value)
-    current().changing(value)
-    value[:] = parts
-
-
-def _changing(change: Callable[..., Any]) -> Callable[..., Any]:
-    """A method that changes a list, as a function that changes a copy of its parts."""
-
-    def method(value: Any, *args: Any, **keywords: Any) -> Any:
-        parts = list(value) if isinstance(value, list) else []
-        result = change(parts, *args, **keywords) if isinstance(value, list) else None
-        replace_all(value, parts)
-        return result
-
-    return method
-
-
-def at_known_place(parts: Parts, index: Any, action: str) -> Any:
-    """The index, if the elements up to it are the same for every instance."""
-    index = plain(narrow(index))
-    bounds = (index.start, index.stop, index.step) if isinstance(index, slice) else (index,)
-    if not any(type_of(each) and isinstance(each, Sym) for each in bounds):
-        passed = parts if not isinstance(index, int) else parts[: index + 1]
-        if not has_runs(parts[index:] if isinstance(index, int) and index < 0 else passed):
-            return index
-    raise untranslatable(
-        f"kro cannot {action} at a place that differs from one instance to the next",
-        "build a new list with a comprehension or with slices",
-    )
-
-
-def _insert(parts: Parts, index: Any, item: Any) -> None:
-    at_start = type(index) is int and index == 0
-    parts.insert(0 if at_start else at_known_place(parts, index, "insert"), item)
-
-
-def _remove(parts: Parts, wanted: Any) -> None:
-    for number, part in enumerate(parts):
-        same = None if isinstance(part, Run) else operators.equal(part, wanted)
-        if same == build.TRUE:
-            del parts[number]
-            return
-        if same != build.FALSE:
-            raise untranslatable(
-                "which item is removed differs from one instance to the next",
-                "write `[x for x in items if x != unwanted]`",
-            )
-    raise ValueError("list.remove(x): x not in list")
-
-
-def _sort(parts: Parts, **keywords: Any) -> None:
-    parts[:] = parts_of(ordered(parts, **keywords))
-
-
-def _reverse(parts: Parts) -> None:
-    parts[:] = backwards(parts)
-
-
-METHODS: dict[str, Callable[..., Any]] = {
-    "append": _changing(list.append),
-    "clear": _changing(list.clear),
-    "copy": parts_of,
-    "count": _count,
-    "extend": _changing(lambda parts, more: parts.extend(parts_of(more))),
-    "index": _index,
-    "insert": _changing(_insert),
-    "pop": _changing(lambda parts, index=-1: parts.pop(at_known_place(parts, index, "pop"))),
-    "remove": _changing(_remove),
-    "reverse": _changing(_reverse),
-    "sort": _changing(_sort),
-}
+    return fork(comparisons.truth(parts), lambda: getitem(parts, 0), lambda: default)

@@ -9,7 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from krender.expr.types import ListOf, MapOf
-from krender.trace import calls, carried, mappings, operators, runs, sequences
+from krender.trace import calls, carried, list_methods, mappings, operators, runs
 from krender.trace.places import Attributes, outside_state
 from krender.trace.reading import cases, narrow, transparent, type_of
 from krender.trace.state import current
@@ -54,7 +54,7 @@ def _store(owner: Any, key: Any, value: Any) -> None:
             mappings.add(owner, [(key, value)])
         return
     if isinstance(owner, list):
-        key = sequences.at_known_place(owner, key, "assign")
+        key = list_methods.at_known_place(owner, key, "assign")
         value = runs.parts_of(value) if isinstance(key, slice) and is_irregular(value) else value
     elif not isinstance(owner, dict) and own and not calls.is_rewritten(own):
         if holds_symbolic([key, value]):
@@ -115,7 +115,9 @@ def in_place(operator: str, left: Any, right: Any) -> Any:
             calls.method(type(target), "update", target, right)
             return target
         if isinstance(target, list) and is_irregular(right):
-            sequences.replace_all(target, runs.parts_of(operators.binary(operator, target, right)))
+            list_methods.replace_all(
+                target, runs.parts_of(operators.binary(operator, target, right))
+            )
             return target
         symbolic = isinstance(target, Symbolic | str) or isinstance(right, Symbolic)
         if symbolic and not calls.is_rewritten(own):
