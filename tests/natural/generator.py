@@ -26,7 +26,7 @@ _FORMS = {
         ; sum(<ints>) ; (<int> if <test> else <int>) ; (<int> or <int>) ; (<int> and <int>)
         ; <str>.find(<str>) ; <strs>.count(<str>) ; (<bool> + <int>)""",
     "float": """(<float> + <int>) ; (<float> * <float>) ; (<int> / (<int> or 4)) ; float(<int>)
-        ; (<float> // (<float> or 0.3)) ; (<float> % (<float> or -0.7)) ; abs(<float>)
+        ; (<float> // (abs(<float>) + 0.1)) ; (<float> % (-0.7 - abs(<float>))) ; abs(<float>)
         ; (<float> if <test> else <float>)""",
     "bool": """(not <test>) ; (<bool> and <bool>) ; (<bool> or <bool>) ; (<int> < <int>)
         ; (<int> <= <float>) ; (<int> < <int> <= <int>) ; (<str> == <str>) ; (<str> > <str>)

@@ -140,3 +140,23 @@ def test_a_fault_in_yaml_that_is_passed_through_only_warns(tmp_path):
     files = {"app.py": composed("pod()"), "old.yaml": CONFIG.format("a").replace(" data", " dta")}
     rendered = render_folder(write(tmp_path, files))
     assert ([x.code for x in rendered.warnings], len(rendered.objects)) == (["UNKNOWN_FIELD"], 3)
+
+
+@pytest.mark.parametrize("use", ["box = Box(spec.host)", "box = Box(None)\nbox.value = spec.host"])
+def test_a_property_that_is_not_rewritten_gets_no_symbolic_value(tmp_path, monkeypatch, use):
+    box = """
+        import dataclasses
+
+        @dataclasses.dataclass
+        class Box:
+            value: object
+
+            @property
+            def state(self):
+                return "empty" if self.value is None else "full"
+    """
+    source = composed(f'from boxes import Box\n{use}\nconfig("a", {{"k": box.state}})')
+    assert "empty" in repr(render_text(write(tmp_path / "own", {"boxes.py": box}), source))
+    monkeypatch.syspath_prepend(write(tmp_path / "site-packages", {"boxes.py": box}))
+    assert refusals(tmp_path / "app", source)[0].code == "UNTRANSLATABLE"
+    del sys.modules["boxes"]

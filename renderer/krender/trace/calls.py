@@ -60,7 +60,16 @@ def _takes_symbolic(function: Any) -> bool:
     return isinstance(call, FunctionType) and _takes_symbolic(call)
 
 
+def has_foreign_properties(cls: type) -> bool:
+    """Reading an attribute is no call, so such a property would get a symbolic value unseen."""
+    found = (each for base in cls.__mro__ for each in vars(base).values())
+    getters = (getattr(each, "fget", None) or getattr(each, "func", None) for each in found)
+    return any(isinstance(each, FunctionType) and not _takes_symbolic(each) for each in getters)
+
+
 def _stores_arguments(cls: type) -> bool:
+    if not hasattr(cls, "model_fields") and has_foreign_properties(cls):
+        return False
     if issubclass(cls, BaseException) or (issubclass(cls, tuple) and hasattr(cls, "_fields")):
         return True
     if dataclasses.is_dataclass(cls) and cls.__init__.__code__.co_filename.startswith("<"):

@@ -14,6 +14,7 @@ from krender.trace.values import Sym, describe, from_node, mismatch, untranslata
 
 NUMBERS = (BOOL, INT, DOUBLE)
 _SPLITTER = 2.0**27 + 1
+_EXACT = 2.0**53  # floats hold every integer below it
 _LARGEST_POWER = 8
 
 
@@ -114,7 +115,12 @@ def _divide_floats(operator: str, a: Node, b: Node) -> Node:
         whole = ternary(compare("==", quotient, 0.0), zero, quotient)
         return ternary(wrong, compute("-", quotient, 1.0), whole)
 
-    truncated = as_double(build.call("int", INT, compute("/", a, b)))
+    def whole(ratio: Node) -> Node:
+        fits = build.every(compare("<", ratio, _EXACT), compare(">", ratio, -_EXACT))
+        too_large = build.failure("the quotient is too large to be exact")
+        return as_double(ternary(fits, build.call("int", INT, ratio), too_large))
+
+    truncated = let(compute("/", a, b), whole)
     return let(truncated, lambda q: let(_exact_remainder(a, q, b), lambda r: result(q, r)))
 
 

@@ -58,14 +58,18 @@ def _store(owner: Any, key: Any, value: Any) -> None:
         value = runs.parts_of(value) if isinstance(key, slice) and is_irregular(value) else value
     elif not isinstance(owner, dict) and own and not calls.is_rewritten(own):
         if holds_symbolic([key, value]):
-            fix = "use a plain list or dict"
-            raise untranslatable(f"a {type(owner).__name__} cannot hold a symbolic value", fix)
+            raise _cannot_hold(owner)
         if current().is_from_outside(owner):
             raise outside_state(f"a {type(owner).__name__}")
     if value is _DELETE:
         del owner[key]
     else:
         owner[key] = value
+
+
+def _cannot_hold(owner: object) -> Exception:
+    message = f"a {type(owner).__name__} cannot hold a value that only the cluster knows"
+    return untranslatable(message, "use a list, a dict, or a class of the project's own")
 
 
 class Fields:
@@ -92,6 +96,8 @@ def set_attribute(store: Callable[..., None], owner: Any, name: str, value: Any)
             raise read_only(each)
         if isinstance(each, type | ModuleType | FunctionType) and trace.is_from_outside(each):
             raise outside_state(f"`{each.__name__}.{name}`")
+        if calls.has_foreign_properties(type(each)) and holds_symbolic(value):
+            raise _cannot_hold(each)
         trace.changing(each)
         trace.keep(Attributes(each))
         store(each, name, value)
