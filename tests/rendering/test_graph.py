@@ -201,10 +201,8 @@ def test_a_custom_kind_is_checked_against_its_crd(tmp_path):
     unchecked = render_folder(write(tmp_path, {"app.py": widget({"sise": 1})}))
     assert [each.code for each in unchecked.warnings] == ["NO_SCHEMA"]
     write(tmp_path, {"krender.toml": 'crds = ["crds"]', "crds/widget.yaml": WIDGET})
-    assert {each.code for each in refusals(tmp_path, widget({"sise": 1}))} == {
-        "UNKNOWN_FIELD",
-        "MISSING_FIELD",
-    }
+    for spec, code in (({"sise": 1}, "UNKNOWN_FIELD"), ({}, "MISSING_FIELD")):
+        assert [each.code for each in refusals(tmp_path, widget(spec))] == [code]
     assert not render_folder(write(tmp_path, {"app.py": widget({"size": 1})})).warnings
 
 
@@ -253,6 +251,7 @@ def test_a_secrets_value_is_never_shown(tmp_path):
         'simple.Secret(id="a", name="a", data={"k": "hunter 2"})',
         'simple.Secret(id="a", name="a", string_data={"k": "hunter 2" + spec.host})',
         'password = int("hunter 2")',
+        'simple.Secret(id="a", name="a", data={\n    "k": "hunter 2" + spec.host,\n})',
     ):
         assert "hunter" not in "".join(map(str, refusals(tmp_path, composed(body))))
 

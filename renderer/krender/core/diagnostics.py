@@ -36,6 +36,19 @@ class Location:
         linecache.checkcache(self.file)
         return linecache.getline(self.file, self.line)
 
+    def statement(self) -> str:
+        """The Python statement that the line is a part of."""
+        import ast
+
+        lines = linecache.getlines(self.file) if self.file.endswith(".py") else []
+        try:
+            nodes = ast.walk(ast.parse("".join(lines)))
+        except (SyntaxError, ValueError):
+            return "".join(lines[max(self.line - 10, 0) : self.line])
+        simple = (n for n in nodes if isinstance(n, ast.stmt) and not hasattr(n, "body"))
+        spans = ((node.lineno, node.end_lineno or 0) for node in simple)
+        return "".join(x for a, b in spans if a <= self.line <= b for x in lines[a - 1 : b])
+
     def __str__(self) -> str:
         return f"{self.shown_file}:{self.line}" if self.line else self.shown_file
 
@@ -58,7 +71,7 @@ class Diagnostic:
         if self.location is None:
             return ""
         line = self.location.text().strip()
-        if not self.sensitive and not _SECRET_WORDS.search(line):
+        if not self.sensitive and not _SECRET_WORDS.search(line + self.location.statement()):
             return line
         # A YAML value needs no quotes, so none of such a line is safe to show.
         return _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""

@@ -111,7 +111,10 @@ class Fitter:
                 )
             elif (entry := self.fit(value, type_at(expected, name), inner)).present != build.FALSE:
                 fitted[name] = entry
-        if isinstance(expected, Struct):
+        # A required field that is misspelt has been reported once already.
+        if isinstance(expected, Struct) and (
+            expected.open or given.keys() <= expected.members.keys()
+        ):
             self._check_required(fitted, expected, path)
         return fitted
 
