@@ -223,6 +223,9 @@ LEAKS = {
         deployment(URL=f"x://{v}@h"),
     ],
     "named": lambda v: [deployment(DB_PASSWORD=v)],
+    "named-from-the-spec": lambda v: app([node("web", deployment(DB_PASSWORD=READ))], WORD, word=v),
+    "named-key-from-the-spec": lambda v: app([config(data={"api-key": READ})], WORD, word=v),
+    "login-in-a-url": lambda v: [deployment(URL=f"postgres://me:{v}@db/shop")],
     "custom-kind": lambda v: [
         make("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec={"values": {"a": v}})
     ],
@@ -292,6 +295,14 @@ def test_a_value_is_hidden_if_either_side_puts_it_in_a_secret():
         app([], WORD, word="hunter2"),
     )
     assert "hunter" not in report(hidden, shown) + report(shown, hidden)
+
+
+def test_a_secrets_name_and_a_url_with_no_password_are_shown():
+    pod = deployment()
+    pod["spec"]["template"]["spec"]["imagePullSecrets"] = [{"name": READ}]
+    old, new = (app([node("web", pod)], WORD, word=word) for word in ("one", "two"))
+    assert 'spec.word: changes from "one" to "two"' in report(old, new)
+    assert "//me@db:2/a" in report(*([deployment(URL=f"x://me@db:{n}/a")] for n in (1, 2)))
 
 
 def test_a_short_secret_hides_only_its_equal():

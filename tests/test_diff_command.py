@@ -5,7 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from krender.cli.commands import krender
+from krender.core import keys
 from krender.core.yamlio import dump_all
+from krender.emit.tree import write_tree
 from tests.cli_support import contents, invoke, write
 from tests.cluster.tools import system_tool
 from tests.diff_cases import edited, make, make_rgd
@@ -250,3 +252,29 @@ class TestBase:
         result = self.diff(base="no-such-branch")
         assert (result.exit_code, result.stdout) == (1, "")
         assert "git knows no commit `no-such-branch`" in result.stderr
+
+
+def test_an_output_folder_is_read_with_the_manifests_beside_it(tmp_path):
+    for name, resources in (("old", [claim(), config()]), ("new", [config()])):
+        write_tree(app(resources), tmp_path / name)
+    write(tmp_path, {"old/more.yaml": dump_all([make("v1", "ConfigMap", "more")])})
+    write(tmp_path, {"new/other.yaml": dump_all([make("v1", "ConfigMap", "other")])})
+    result = invoke("diff", "old", "new")
+    assert result.exit_code == 1
+    assert "PersistentVolumeClaim ns/data (stateful): leaves the graph" in result.stdout
+    assert "more: leaves the render" in result.stdout
+
+
+def test_an_overlay_is_read_with_its_patch(tmp_path):
+    rgd, one = app([config()])
+    annotated = rgd["metadata"] | {"annotations": {keys.ALLOW_BREAKING_CHANGES: "true"}}
+    objects = [rgd | {"metadata": annotated}, one]
+    write_tree(objects, tmp_path / "overlay", overlay=True)
+    write(tmp_path, {"same.yaml": dump_all(objects)})
+    assert invoke("diff", "same.yaml", "overlay").stdout == "No changes.\n"
+
+
+def test_a_kustomization_among_the_crds_is_skipped(tmp_path):
+    crds = {"krender.toml": 'crds = ["crds"]', "crds/kustomization.yaml": "resources: []"}
+    write(tmp_path, project() | crds)
+    assert invoke("diff", "apps/shop", "apps/shop").stdout == "No changes.\n"

@@ -4,8 +4,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from tests.cluster.tools import ROOT
 
 WEBAPP = """
@@ -46,6 +44,11 @@ def webapp(spec: WebAppSpec) -> WebAppStatus:
             },
             ready_when=lambda self: self.metadata.uid != "",
         )
+    cache = None
+    if spec.host == "cached":
+        cache = simple.Service(id="cache", name="cache", selector={"a": "b"}, ports=[{"port": 1}])
+    address = cache.spec.clusterIP if cache is not None else "none"
+    simple.ConfigMap(id="client", name="client", data={"cache": address})
     return WebAppStatus(
         ready=app.status.readyReplicas >= app.spec.replicas, url=f"http://{svc.spec.clusterIP}"
     )
@@ -65,7 +68,7 @@ def test_children_by_id():
     found = preview(host="a.example", zones=["x", "y"])
     assert found["ingress"]["spec"]["rules"][0]["host"] == "a.example"
     assert [each["metadata"]["name"] for each in found.collection("zone")] == ["x", "y"]
-    assert len(found.children) == 5
+    assert len(found.children) == 6
     assert [each["metadata"]["name"] for each in found.namespaces] == ["shop"]
     assert ("zone" in found, "zone" in preview()) == (True, False)
 
@@ -98,6 +101,15 @@ def test_items_are_observed_singly_or_together():
     assert base.observe("zone", 1, metadata={}).ready is False
 
 
+def test_a_conditional_resource_that_its_reader_outlives_is_one_object():
+    assert "cache" not in preview()
+    with pytest.raises(KeyError, match="left out"):
+        preview()["cache"]
+    cached = preview(host="cached").observe("cache", spec={"clusterIP": "10.0.0.2"})
+    assert cached["cache"]["kind"] == "Service"
+    assert cached["client"]["data"] == {"cache": "10.0.0.2"}
+
+
 def test_an_instance_that_would_fail_is_refused():
     with pytest.raises(testing.RenderError, match="division by zero"):
         preview(zones=["x"], replicas=0)
@@ -125,7 +137,7 @@ def test_a_users_suite_and_the_manuals_example_pass(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert "8 passed" in done.stdout, done.stdout + done.stderr
+    assert "9 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():

@@ -13,7 +13,8 @@ import click
 from krender.cli.output import print_remarks, print_result
 from krender.cli.rendering import render_options, render_paths
 from krender.core.diagnostics import RenderError
-from krender.core.objects import Object
+from krender.core.objects import Object, is_crd
+from krender.emit.tree import STAMP
 from krender.load.discovery import find_sources
 from krender.load.options import Rendered
 from krender.load.settings import load_settings
@@ -43,7 +44,7 @@ def diff(paths: tuple[Path, ...], base: str | None, format_: str, **options: Any
     from krender.diff.compare import compare
     from krender.diff.context import Target
     from krender.diff.formats import FORMATS
-    from krender.diff.inputs import read_crds
+    from krender.rgd.kinds import stored_objects
 
     if len(paths) not in ((2,) if base is None else (0, 1)):
         raise click.UsageError("give OLD and NEW, or --base REF and at most one PATH")
@@ -55,7 +56,8 @@ def diff(paths: tuple[Path, ...], base: str | None, format_: str, **options: Any
     settings = load_settings(
         path, kro_version=options["kro_version"], feature_gates=options["feature_gates"]
     )
-    target = Target(settings.kro_version, settings.feature_gates, read_crds(settings.crds))
+    crds = [*filter(is_crd, stored_objects(settings.crds))]
+    target = Target(settings.kro_version, settings.feature_gates, crds)
     findings = compare(old, new.objects, target)
     print_remarks(Rendered((), new.warnings))
     print_result(FORMATS[format_](findings))
@@ -64,8 +66,13 @@ def diff(paths: tuple[Path, ...], base: str | None, format_: str, **options: Any
 
 
 def _side(path: Path, options: dict[str, Any]) -> Rendered:
-    from krender.diff.inputs import read_rendered
+    from krender.diff.inputs import read_output, read_rendered
 
+    if (path / STAMP).is_file():
+        sources, _ = find_sources(path, load_settings(path).root, recursive=False)
+        if not any(source.entries for source in sources):
+            others = [file for source in sources for file in source.yaml_files]
+            return Rendered(tuple(read_output(path, others)))
     if path.is_dir() or path.suffix == ".py" or not os.path.lexists(path):
         return render_paths([path], **options)
     return Rendered(tuple(read_rendered(path)))
@@ -91,7 +98,7 @@ def _at_revision(revision: str, path: Path, options: dict[str, Any]) -> Sequence
 
 
 def _holds_nothing(path: Path, recursive: bool | None) -> bool:
-    if not path.is_dir():
+    if not path.is_dir() or (path / STAMP).is_file():
         return False
     sources, _ = find_sources(path, load_settings(path).root, recursive=bool(recursive))
     return not any(source.entries or source.yaml_files for source in sources)

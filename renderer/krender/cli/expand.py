@@ -124,6 +124,8 @@ def _about_instance(expansion: Expansion) -> Iterator[str]:
     for id, cause in expansion.excluded.items():
         why = "its includeWhen is false" if cause == id else f"it depends on {cause}, which is too"
         yield f"  {id} is left out: {why}"
+    for id in expansion.turned_off:
+        yield f"  {id} is left out: its condition is false"
     for each in expansion.undecided:
         yield f"  {each.id} ({each.kind}): {each.path} is {Unknown(each.references)}"
     if expansion.status:

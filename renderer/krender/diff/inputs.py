@@ -7,7 +7,9 @@ from pathlib import Path
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import Identity, Object, dig, identity, is_rgd
-from krender.core.yamlio import load_documents, load_objects
+from krender.core.yamlio import load_objects
+from krender.emit.tree import written_files
+from krender.rgd.observed import merged
 
 
 def read_rendered(file: Path) -> list[Object]:
@@ -35,16 +37,13 @@ def read_rendered(file: Path) -> list[Object]:
     return [obj for obj, _ in found]
 
 
-def read_crds(paths: Iterable[Path]) -> list[Object]:
-    """From the files and folders that krender.toml names."""
-    files = (
-        file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
-    )
-    documents = (file for file in files if file.suffix in (".yaml", ".yml", ".json"))
-    found = (
-        value for file in documents for value, _ in load_documents(file.read_bytes(), str(file))
-    )
-    return [value for value in found if dig(value, "kind") == "CustomResourceDefinition"]
+def read_output(folder: Path, others: Iterable[Path]) -> list[Object]:
+    """What `render --output-dir` wrote, with its overlay applied, and the manifests beside it."""
+    files, patch = written_files(folder)
+    objects = [obj for file in (*files, *others) for obj in read_rendered(file)]
+    patches = load_objects(patch.read_bytes(), str(patch)) if patch else []
+    changes = {identity(each): each for each, _ in patches}
+    return [merged(obj, changes.get(identity(obj), {})) for obj in objects]
 
 
 def _flaws(obj: Object) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from krender.diff.family import Family, Member, family_of
 from krender.diff.fields import Path, changed_fields, path_text
 from krender.diff.findings import DELETIONS, Category, Finding
 from krender.diff.reads import kind_of
-from krender.diff.removals import holds_state, removed_member
+from krender.diff.removals import UNDECIDED, holds_state, removed_member
 from krender.diff.side import GroupKind
 from krender.diff.stored import pruned, with_stored_defaults
 from krender.diff.updates import Update
@@ -202,7 +202,7 @@ def _fate(
         conditions = after.recipes.conditions(new.resource)
         if new.certain or conditions <= before.recipes.conditions(old.resource):
             return None
-        return Category.MAY_DELETE, "a condition that only the cluster can decide is new or changed"
+        return Category.MAY_DELETE, UNDECIDED
     alike = [each for each in fresh if kind_of(each.resource) == kind_of(old.resource)]
     if any(not (old.identity and each.identity) for each in alike):
         return Category.MAY_DELETE, "its name may change, which only the cluster can tell"
@@ -219,6 +219,8 @@ def _cause(old: Member, after: Family) -> str:
     if cause := after.expansion.excluded.get(id):
         return "is turned off" if cause == id else f"is turned off with {cause}, which it reads"
     successors = [member.subject for member in after.members if member.resource.id == id]
-    if resource.for_each or not successors:
+    if id in after.expansion.turned_off:
+        return "is turned off"
+    if resource.is_loop or not successors:
         return "is no longer in its collection"
     return f"is renamed, and {successors[0]} is a new object"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from krender.core.objects import Object, dig, split_api_version
@@ -80,16 +80,23 @@ class Recipes:
     def naming(self, resource: Resource) -> str:
         """Which objects the resource makes, if it is included."""
         names = [self._named(resource, key) for key in ("name", "namespace")]
-        return self.of([kind_of(resource), names, [*resource.for_each.values()]], wary=True)
+        lists = [*resource.for_each.values()] if resource.is_loop else []
+        return self.of([kind_of(resource), names, lists], wary=True)
 
     def conditions(self, resource: Resource) -> frozenset[str]:
-        """All that must hold for it to be included, but what the spec alone has decided."""
+        """All that must hold for it to be made, but what the spec alone has decided."""
+        own = [resource.one_or_none.condition] if resource.one_or_none else []
+        return self._inclusion(resource) | self._undecided(own)
+
+    def _inclusion(self, resource: Resource) -> frozenset[str]:
+        """The conditions that its readers share. An empty collection excludes none of them."""
         if resource.id not in self._conditions:
-            own = (each for each in resource.include_when if not self._is_decided(each))
-            inherited = (self.conditions(self.graph.resources[x]) for x in resource.dependencies)
-            digests = frozenset(self.of(each, wary=True) for each in own)
-            self._conditions[resource.id] = digests.union(*inherited)
+            inherited = (self._inclusion(self.graph.resources[x]) for x in resource.dependencies)
+            self._conditions[resource.id] = self._undecided(resource.include_when).union(*inherited)
         return self._conditions[resource.id]
+
+    def _undecided(self, conditions: Iterable[Expression]) -> frozenset[str]:
+        return frozenset(self.of(x, wary=True) for x in conditions if not self._is_decided(x))
 
     def of(self, value: Any, *, wary: bool = False) -> str:
         """If `wary`, any change to a resource counts as a change to its status."""
@@ -99,7 +106,7 @@ class Recipes:
 
     def _named(self, resource: Resource, key: str) -> Any:
         """`${ns.metadata.name}` stands for what that resource's template says."""
-        value = resource.body["metadata"].get(key)
+        value = _as_authored(resource, key)
         match _chain(value.node) if isinstance(value, Expression) else None:
             case (id, "metadata", "name" | "namespace" as part) if id in self.graph.resources:
                 return self._named(self.graph.resources[id], part) or value
@@ -121,7 +128,23 @@ class Recipes:
         written = pieces(resource.body, read[1:])
         if wary and not written and read[1:2] == ("status",):
             written = [resource.body]
-        return [written, self.naming(resource)]
+        return [written, self.naming(resource), [*resource.for_each.values()]]
+
+
+def _as_authored(resource: Resource, key: str) -> Any:
+    """A name or a namespace, alike in both forms of a conditional resource."""
+    value = resource.body["metadata"].get(key)
+    if not (single := resource.one_or_none):
+        return value
+    match single.name if key == "name" else value:
+        case Expression(nodes.Literal(str(text))):
+            return text
+        case Expression(nodes.Macro("bind", nodes.Var(iterator), (bound,), (inner,)), path) if (
+            iterator in resource.for_each and bound not in nodes.free_names(inner)
+        ):
+            return Expression(inner, path)
+        case other:
+            return other
 
 
 def _as_text(value: Any) -> Any:

@@ -20,6 +20,7 @@ from krender.expr.printer import to_cel
 from krender.rgd.graph import Expression, Resource
 
 ORPHANED = "Orphaned"
+UNDECIDED = "a condition that only the cluster can decide is new or changed"
 _POLICY = ("metadata", "annotations", keys.DELETION_POLICY)
 _ADDED_TOO_LATE = (
     "Orphaned is added in this same change, and kro reads the policy from the live object. "
@@ -126,6 +127,8 @@ def may_be_orphaned(resource: Resource) -> bool:
 
 
 def _is_made_again(context: Context, about: Finding) -> bool:
+    if about.what == UNDECIDED:  # the new side lists it, but as the same object
+        return False
     return about.subject in context.new.objects or about.subject in context.new.children
 
 

@@ -24,6 +24,7 @@ _TELLING_NAME = re.compile(
     r"passw|passphrase|token|secret|credential|(api|access|private).?key|stringData|last-applied",
     re.IGNORECASE,
 )
+_LOGIN_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 _SHORTEST_PART = 6  # a shorter secret hides only a value that equals it
 
 
@@ -51,7 +52,8 @@ class Secrecy:
         return any(_overlaps(read, flow) for read in (_as_read(resource.id, path), *sources))
 
     def hides_value(self, value: Any) -> bool:
-        return any(self._holds_a_secret(_text(leaf)) for leaf in leaves(value))
+        texts = map(_text, leaves(value))
+        return any(_LOGIN_IN_URL.search(text) or self._holds_a_secret(text) for text in texts)
 
     def _holds_a_secret(self, text: str) -> bool:
         starts = (text[at : at + _SHORTEST_PART] for at in range(len(text) - _SHORTEST_PART + 1))
@@ -89,6 +91,7 @@ class Secrecy:
             flow = self._flows[kind] = set()  # set first, since a graph may hold its own kind
             if graph := self.side.graph(kind):
                 for resource in graph.resources.values():
+                    flow |= _sources(graph, resource, [*_named_as_secrets(resource.body)])
                     for path in self._sinks(resource):
                         flow.add((resource.id, *path))
                         flow |= _sources(graph, resource, pieces(resource.body, path))
@@ -102,6 +105,19 @@ class Secrecy:
             return [read[1:] for read in self._flow(kind) if read[0] == "schema"]
         # A chart, an operator or another render's graph may put any of it in a Secret.
         return [("spec",)] if _is_custom(kind) else []
+
+
+def _named_as_secrets(body: Any) -> Iterator[Any]:
+    """The values of variables and data keys such as DB_PASSWORD; not references to Secrets."""
+    if isinstance(body, dict):
+        data = body.get("data")
+        named = [*data.items()] if isinstance(data, dict) else []
+        for name, value in (*named, (body.get("name"), body.get("value"))):
+            if isinstance(name, str) and _TELLING_NAME.search(name):
+                yield value
+    if isinstance(body, dict | list):
+        for member in body.values() if isinstance(body, dict) else body:
+            yield from _named_as_secrets(member)
 
 
 def _is_custom(kind: GroupKind) -> bool:

@@ -15,11 +15,11 @@ from krender.core.objects import (
     identity,
     is_crd,
     is_rgd,
-    served_kind,
 )
-from krender.core.simpleschema import PRESERVE_UNKNOWN, Schema
+from krender.core.simpleschema import Schema
 from krender.diff.family import Family, Member, family_of
 from krender.rgd.graph import Graph
+from krender.rgd.kinds import generated_crd, rgds_by_kind
 from krender.rgd.reader import read_graph
 from krender.schemas.catalog import Catalog
 
@@ -33,8 +33,8 @@ class Side:
     def __init__(self, objects: Iterable[Object], crds: Sequence[Object] = ()) -> None:
         listed = list(objects)
         self.crds = [*crds, *filter(is_crd, listed)]
-        self.rgds = {served_kind(each): each for each in listed if is_rgd(each)}
-        self.catalog = Catalog([*map(_generated_crd, self.rgds.values()), *self.crds])
+        self.rgds = rgds_by_kind(listed)
+        self.catalog = Catalog([*map(generated_crd, self.rgds.values()), *self.crds])
         self.objects = {self.identify(each): each for each in listed}
         self.refusals: dict[GroupKind, Diagnostic] = {}  # of the graphs that were asked for
         self._graphs: dict[GroupKind, Graph | None] = {}
@@ -112,12 +112,3 @@ def _with_literal_kinds(graph: Graph) -> Graph:
 def _without_status(rgd: Object) -> Object:
     """A mistake in the status does not hide what the resources are."""
     return rgd | {"spec": rgd["spec"] | {"schema": rgd["spec"]["schema"] | {"status": {}}}}
-
-
-def _generated_crd(rgd: Object) -> Object:
-    """Enough of it to tell the scope."""
-    schema, (group, kind) = rgd["spec"]["schema"], served_kind(rgd)
-    untyped = {"openAPIV3Schema": {PRESERVE_UNKNOWN: True}}
-    version = {"name": schema.get("apiVersion"), "served": True, "schema": untyped}
-    spec = {"group": group, "names": {"kind": kind}, "scope": schema.get("scope")}
-    return {"spec": spec | {"versions": [version]}}

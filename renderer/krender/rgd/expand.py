@@ -61,6 +61,7 @@ class _Expander:
         self.owners: dict[Identity, str] = {}
         self.children: list[Child] = []
         self.excluded: dict[str, str] = {}
+        self.turned_off: list[str] = []
         self.blocked: dict[str, str] = {}
         self.undecided: list[Undecided] = []
         self.problems: list[Problem] = []
@@ -87,6 +88,7 @@ class _Expander:
             self.dependencies,
             False if problems else ready,
             status,
+            tuple(self.turned_off),
         )
 
     def attempt(self, template: Template) -> None:
@@ -129,6 +131,8 @@ class _Expander:
             self.readiness[id] = all_hold(readiness)
             if not resource.external:
                 self.add_children(resource, objects, readiness)
+            if resource.one_or_none and not objects:
+                self.turned_off.append(id)
         if self.waiting_for(id):  # kro does not even look at it yet
             self.readiness[id] = False
             del self.views.current[id]
@@ -148,7 +152,7 @@ class _Expander:
                 id,
                 obj,
                 self.dependencies[id],
-                index=position if resource.for_each else None,
+                index=position if resource.is_loop else None,
                 included=self.included[id],
                 ready=False if waiting_for else ready,
                 waiting_for=waiting_for,

@@ -85,6 +85,7 @@ class Expansion:
     dependencies: Mapping[str, tuple[str, ...]]  # of every id, external ones included
     ready: bool | Unknown
     status: Object  # the author's fields and conditions; not kro's own `state` and conditions
+    turned_off: tuple[str, ...] = ()  # conditional ids that are empty collections, not excluded
 
     @property
     def unknowns(self) -> tuple[RuntimeValue, ...]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from krender.core.objects import Object
-from krender.expr.nodes import Node, free_names
+from krender.expr.nodes import Item, ListLiteral, Node, Ternary, Var, free_names
 from krender.expr.types import ListOf, Struct, Type
 
 
@@ -17,6 +17,13 @@ class Expression:
 
     node: Node
     path: str  # within its template, or as in includeWhen[0]
+
+
+class OneOrNone(NamedTuple):
+    """A conditional resource that is written as a collection, so that its readers outlive it."""
+
+    condition: Expression
+    name: Expression
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,23 @@ class Resource:
     @property
     def is_collection(self) -> bool:
         return bool(self.for_each) or (self.external and "selector" in self.body["metadata"])
+
+    @property
+    def one_or_none(self) -> OneOrNone | None:
+        """The iterator's name tells it from an author's loop over such a list."""
+        match self.body["metadata"].get("name"), [*self.for_each.items()]:
+            case Expression(Var(name)), [(iterator, Expression(items, path))] if (
+                name == iterator and name.startswith(f"{self.id}Name")
+            ):
+                match items:
+                    case Ternary(test, ListLiteral((Item(only, False),)), ListLiteral(())):
+                        return OneOrNone(Expression(test, path), Expression(only, path))
+        return None
+
+    @property
+    def is_loop(self) -> bool:
+        """Whether its author wrote it as many objects."""
+        return bool(self.for_each) and not self.one_or_none
 
     @property
     def type_in_scope(self) -> Type:

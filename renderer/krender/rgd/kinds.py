@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from krender.core.diagnostics import RenderError
-from krender.core.objects import Object, dig, is_crd, is_rgd, served_kind
-from krender.core.simpleschema import spec_schema
+from krender.core.objects import Object, is_crd, is_rgd, served_kind
+from krender.core.simpleschema import PRESERVE_UNKNOWN, spec_schema
 from krender.core.yamlio import load_objects
+from krender.load.imports import KUSTOMIZATIONS
 from krender.schemas.catalog import Catalog
+
+_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class RgdCatalog(Catalog):
@@ -19,23 +22,31 @@ class RgdCatalog(Catalog):
     def __init__(self, objects: Sequence[Object]) -> None:
         super().__init__(filter(is_crd, objects))
         self.generated = rgds_by_kind(objects).keys()
-        for (group, kind), rgd in rgds_by_kind(objects).items():
-            schema = dig(rgd, "spec", "schema")
-            version = {"name": schema.get("apiVersion"), "served": True}
+        for rgd in rgds_by_kind(objects).values():
+            fields = {}
             with suppress(RenderError):  # reported when the RGD is read
-                fields = {"properties": {"spec": spec_schema(rgd)}}
-                open_ = {"x-kubernetes-preserve-unknown-fields": True}
-                version["schema"] = {"openAPIV3Schema": fields | open_}
-            spec = {"group": group, "names": {"kind": kind}, "scope": schema.get("scope")}
-            self.add_crd({"spec": spec | {"versions": [version]}})
+                fields = {"spec": spec_schema(rgd)}
+            self.add_crd(generated_crd(rgd, fields))
+
+
+def generated_crd(rgd: Object, fields: Object | None = None) -> Object:
+    """The kind and its scope, with the schemas of these top-level fields, and any others."""
+    schema, (group, kind) = rgd["spec"]["schema"], served_kind(rgd)
+    open_ = {PRESERVE_UNKNOWN: True} | ({"properties": fields} if fields else {})
+    version = {"name": schema.get("apiVersion"), "served": True}
+    spec = {"group": group, "names": {"kind": kind}, "scope": schema.get("scope")}
+    return {"spec": spec | {"versions": [version | {"schema": {"openAPIV3Schema": open_}}]}}
 
 
 def catalog_of(objects: Sequence[Object], crds: Iterable[Path] = ()) -> RgdCatalog:
-    """`crds` are files and folders."""
-    files = [x for path in crds for x in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    documents = [x for x in files if x.suffix in (".yaml", ".yml", ".json")]
-    stored = [obj for x in documents for obj, _ in load_objects(x.read_bytes(), str(x))]
-    return RgdCatalog([*stored, *objects])
+    return RgdCatalog([*stored_objects(crds), *objects])
+
+
+def stored_objects(paths: Iterable[Path]) -> list[Object]:
+    """From the files and folders that `crds` names in krender.toml."""
+    files = [x for path in paths for x in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    documents = [x for x in files if x.suffix in _SUFFIXES and x.name not in KUSTOMIZATIONS]
+    return [obj for x in documents for obj, _ in load_objects(x.read_bytes(), str(x))]
 
 
 def rgds_by_kind(objects: Iterable[Object]) -> dict[tuple[str, str], Object]:

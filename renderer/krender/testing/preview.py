@@ -86,21 +86,22 @@ class Preview:
 
     def __getitem__(self, id: str) -> Object:
         __tracebackhide__ = True
-        if self._resource(id).for_each:
+        if self._resource(id).is_loop:
             raise KeyError(f"`{id}` is a collection: call collection({id!r})")
         return self._objects(id)[0]
 
     def collection(self, id: str) -> list[Object]:
         """The objects that a loop makes, in order."""
         __tracebackhide__ = True
-        if not self._resource(id).for_each:
+        if not self._resource(id).is_loop:
             raise KeyError(f"`{id}` is one object: write preview[{id!r}]")
         return [] if id in self._expansion.excluded else self._objects(id)
 
     def __contains__(self, id: str) -> bool:
         __tracebackhide__ = True
         self._resource(id)  # a misspelt id must not pass `not in`
-        return id not in self._expansion.excluded and bool(self._objects(id))
+        left_out = (*self._expansion.excluded, *self._expansion.turned_off)
+        return id not in left_out and bool(self._objects(id))
 
     @property
     def children(self) -> list[Object]:
@@ -146,10 +147,10 @@ class Preview:
     def _references(self, resource: Resource, index: int | None) -> list[str]:
         __tracebackhide__ = True
         id = resource.id
-        if not resource.for_each:
+        if not resource.is_loop:
             if index is not None:
                 raise TypeError(f"`{id}` is one object, and takes no index")
-            return [id]
+            return [step(id, 0) if resource.one_or_none else id]
         positions = range(len(self.collection(id)))
         return [step(id, at) for at in (positions if index is None else [positions[index]])]
 
@@ -160,6 +161,8 @@ class Preview:
             raise KeyError(f"`{id}` is external: kro reads it, and does not make it")
         if cause := expansion.excluded.get(id):
             raise KeyError(f"`{id}` is left out: the condition of `{cause}` is false")
+        if id in expansion.turned_off:
+            raise KeyError(f"`{id}` is left out: its condition is false")
         for problem in expansion.problems:
             if problem.id == expansion.blocked.get(id):
                 raise KeyError(f"`{id}` is not made yet: {problem.why}")
