@@ -297,3 +297,8 @@ def test_what_a_template_may_not_hold_cannot_come_from_the_spec(tmp_path, body, 
     body += "annotations=spec.labels)"
     assert refusals(tmp_path, composed(body, spec={"labels": {key: value}}))[0].code == code
     assert render_text(tmp_path, composed(body, spec={"labels": {"a": "b"}}))
+
+
+def test_a_failing_instances_values_are_never_shown(tmp_path):
+    source = composed("pod(replicas=int(spec.name))", spec={"name": "hunter 2"})
+    assert "hunter" not in "".join(map(str, refusals(tmp_path, source)))

@@ -22,12 +22,13 @@ class InstanceChecks:
     def problems(self, instance: Output, expansion: Expansion) -> Iterator[Diagnostic]:
         for problem in expansion.problems:
             if problem.verdict != "waits":
-                yield problem.diagnostic(expansion.instance).at(instance.location)
+                found = problem.diagnostic(expansion.instance).at(instance.location)
+                yield replace(found, sensitive=True)  # the line holds the spec's values
         placed = "namespace" in instance.object["metadata"]
         for child in (each for each in expansion.children if each.included is True):
             faults = written_policy_problem(child.object, self.settings), unwritable(child.object)
             for each in filter(None, faults):
-                yield replace(each, location=instance.location, path=child.id)
+                yield replace(each, location=instance.location, path=child.id, sensitive=True)
             name = child.identity
             if name is None or (name.namespace == "default" and not placed):
                 continue
