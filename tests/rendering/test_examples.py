@@ -1,6 +1,8 @@
 """Each folder of compositions/ renders to its golden file. UPDATE_GOLDEN=1 rewrites them."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,12 +25,8 @@ def test_golden(folder):
 
 
 def test_mypy_strict_accepts_them():
-    from mypy import api
-
     files = [str(file) for folder in FOLDERS for file in folder.glob("*.py")]
-    cache = f"--cache-dir={ROOT / '.mypy_cache'}"
-    report, errors, status = api.run(
-        ["--strict", f"--config-file={ROOT / 'pyproject.toml'}", cache, *files]
-    )
-    assert status == 0, report + errors
-    assert f"in {len(files)} source files" in report
+    # In a process of its own, since mypy raises the recursion limit.
+    command = [sys.executable, "-m", "mypy", "--strict", *files]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.stdout == f"Success: no issues found in {len(files)} source files\n", done.stderr
