@@ -62,6 +62,12 @@ def test_sources_are_taken_in_kubectls_order(tmp_path):
         ({"server": ""}, "no `server`"),
         ({"server": "cluster.invalid:6443"}, "no `server`"),
         ({"server": "https://cluster.invalid:port"}, "no `server`"),
+        ({"server": "https://127.0.0.999"}, "no `server`"),
+        ({"server": "https://cluster..invalid"}, "no `server`"),
+        ({"tls-server-name": ["a"]}, "not a line of text"),
+        ({"tls-server-name": "a..b"}, "no host name"),
+        ({"proxy-url": ["a"]}, "not a line of text"),
+        ({"user": {"tokenFile": "a\0b"}}, "cannot read a token"),
         ({"certificate-authority": "absent"}, "cannot be read"),
         ({"certificate-authority-data": "AAAA"}, "not usable PEM"),
         ({"proxy-url": f"ftp://me:{SECRET}@proxy.invalid"}, "proxy URL"),
@@ -82,12 +88,25 @@ def test_an_unusable_kubeconfig_is_explained(tmp_path, fields, said):
 
 
 @pytest.mark.parametrize(
-    "text", [f"token: [{SECRET}", "- a", "", "contexts: 3\ncurrent-context: x"]
+    "text",
+    [
+        f"token: [{SECRET}",
+        "- a",
+        "",
+        "contexts: 3\ncurrent-context: x",
+        "a: !!bool x",
+        "a: !!timestamp x",
+    ],
 )
 def test_a_damaged_kubeconfig_is_not_quoted(tmp_path, text):
     (tmp_path / "config").write_text(text)
     run = refusal("sweep", kubeconfig=tmp_path / "config")
     assert run.code == 1 and "KUBECONFIG_INVALID" in run.stderr
+
+
+def test_a_pods_address_is_checked_too(tmp_path):
+    environ = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": "x"}
+    assert "make no URL" in refusal("sweep", environ=environ, service_account=tmp_path).stderr
 
 
 def test_a_misspelt_context_gets_a_suggestion(tmp_path):

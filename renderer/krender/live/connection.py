@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import httpx
 import yaml
 
 from krender.core.diagnostics import RenderError, suggest
@@ -64,6 +65,8 @@ def find_connection(
     if host and port and not context:
         cluster = _Entry({"certificate-authority": "ca.crt"}, service_account)
         server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+        if not _is_url(server):
+            raise _invalid("KUBERNETES_SERVICE_HOST and its port make no URL")
         return Connection(server, _tls(cluster, None), TokenFile(service_account / "token"))
     fix = "pass --kubeconfig, set KUBECONFIG, or run in a pod that has a service account"
     raise failure("NO_CLUSTER", "no cluster is configured", fix=fix)
@@ -95,9 +98,9 @@ def _from_kubeconfig(
         server,
         _tls(cluster, _certificate(user) or credentials.certificate()),
         credentials,
-        namespace=str(context.get("namespace") or "default"),
-        server_name=cluster.fields.get("tls-server-name"),
-        proxy=cluster.fields.get("proxy-url") or _environment_proxy(server, environ),
+        namespace=_text(context, "namespace") or "default",
+        server_name=_server_name(cluster),
+        proxy=_text(cluster.fields, "proxy-url") or _environment_proxy(server, environ),
         headers=_impersonation(user.fields),
     )
 
@@ -107,7 +110,7 @@ def _read(file: Path) -> Object:
         config = yaml.safe_load(file.read_bytes())
     except OSError as error:
         raise _invalid(f"cannot read {file}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError):  # the parser's message quotes the file
+    except Exception:  # PyYAML raises many kinds for a bad tag, and its messages quote the file
         raise _invalid(f"{file} is not YAML") from None
     if not isinstance(config, dict | None):
         raise _invalid(f"{file} is not a map")
@@ -126,17 +129,40 @@ def _find(configs: Sequence[_Entry], what: str, name: object) -> _Entry:
     raise _invalid(f"it has no {what} `{name}`", fix=suggest(str(name), known) if known else "")
 
 
+def _text(fields: Object, name: str) -> str | None:
+    value = fields.get(name)
+    if value and not (isinstance(value, str | int) and str(value).isprintable()):
+        raise _invalid(f"its `{name}` is not a line of text")
+    return str(value) if value else None
+
+
 def _server(cluster: _Entry) -> str:
-    server = str(cluster.fields.get("server") or "")
-    try:
-        url = urlsplit(server)
-        usable = url.scheme in ("https", "http") and url.hostname and url.port != 0
-        usable = usable and server.isascii() and server.isprintable()
-    except ValueError:
-        usable = False
-    if not usable:
+    if not _is_url(server := str(cluster.fields.get("server") or "")):
         raise _invalid("its cluster has no `server` URL")
     return server.rstrip("/")
+
+
+def _server_name(cluster: _Entry) -> str | None:
+    if (name := _text(cluster.fields, "tls-server-name")) and not _is_host(name):
+        raise _invalid("its `tls-server-name` is no host name")
+    return name
+
+
+def _is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        httpx.URL(text)
+        usable = url.scheme in ("https", "http") and _is_host(url.hostname or "") and url.port != 0
+    except (ValueError, httpx.InvalidURL):
+        return False
+    return usable and text.isascii() and text.isprintable()
+
+
+def _is_host(name: str) -> bool:
+    try:
+        return bool(name.encode("idna"))  # as the socket will
+    except UnicodeError:
+        return False
 
 
 def _credentials(user: _Entry, cluster: _Entry) -> Credentials:

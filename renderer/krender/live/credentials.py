@@ -45,7 +45,7 @@ class TokenFile(Credentials):
     def token(self) -> str:
         try:
             return self._path.read_text("ascii").strip()
-        except (OSError, UnicodeError):
+        except (OSError, ValueError):
             message = f"cannot read a token from {self._path}"
             raise failure("CREDENTIALS_FAILED", message, fix="restore the file") from None
 
@@ -98,6 +98,8 @@ class ExecPlugin(Credentials):
             )
         except OSError as error:
             raise self._failure(f"cannot be started: {error.strerror}") from None
+        except ValueError:
+            raise self._failure("has an argument or a variable that cannot be passed") from None
         except subprocess.TimeoutExpired:
             raise self._failure("did not answer in 120 s") from None
         if done.returncode:
