@@ -42,7 +42,7 @@ def schema_with(**schema):
     ("objects", "told"),
     [
         ([{"apiVersion": "v1", "kind": "Pod"}], "object 1, a Pod: it has no name"),
-        ([thing(name=7)], "no name"),
+        ([thing(name=7)], "object 1, a ConfigMap: it has no name"),
         ([thing(namespace=7)], "not a string"),
         ([thing(api_version="../v1")], "malformed"),
         ([thing(labels=["a"])], "map of strings"),
@@ -125,6 +125,29 @@ def test_no_value_is_left_in_a_message_or_a_path():
     )
     assert without_list_keys('spec.env[name="hunter2"].valu') == "spec.env[*].valu"
     assert without_list_keys("spec.args[0]") == "spec.args[0]"
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            'spec.template: Invalid value: {"labels":{"a":"derived"}}: field is immutable',
+            "spec.template: Invalid value: ...: field is immutable",
+        ),
+        ('Invalid value: core.Pod{Env:"derived", cut off', "Invalid value: ..."),
+        (
+            'Invalid value: 7: no, Duplicate value: ["derived"]',
+            "Invalid value: ...: no, Duplicate value: ...",
+        ),
+        ('spec is immutable\n-  "Class": "derived",', "spec is immutable..."),
+        (".data.a: expected string, got &{12345}", ".data.a: expected string, got ..."),
+        ('duplicate entries for key [name="derived"]', "duplicate entries for key [*]"),
+        ("no such key: 987654", "no such key: <spec.pin>"),
+        ("waiting for node web: status is True", "waiting for node web: status is True"),
+    ],
+)
+def test_nor_is_a_number_or_what_a_template_made_of_a_value(message, shown):
+    assert without_values(message, {"pin": 987654, "on": True}) == shown
 
 
 def live(kind, spec=None, **status):

@@ -95,7 +95,8 @@ def read_bundle(objects: Sequence[Object]) -> Bundle:
     for number, obj in enumerate(objects, 1):
         for path, flaw, fix in _flaws(obj):
             name = dig(obj, "metadata", "name")
-            subject = f"{obj['kind']} {name}" if name else f"object {number}, a {obj['kind']}"
+            named = name and isinstance(name, str)
+            subject = f"{obj['kind']} {name}" if named else f"object {number}, a {obj['kind']}"
             problems.add(Diagnostic("FILE_INVALID", f"{subject}: {flaw}", fix, path=path))
     problems.raise_errors()
     bundle = Bundle(

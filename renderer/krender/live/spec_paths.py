@@ -9,7 +9,11 @@ from krender.core.simpleschema import PRESERVE_UNKNOWN, Schema, member_schema
 
 _SHORTEST_SECRET = 4
 _LIST_KEY = re.compile(r"\[[^\]=]*=.*\]")  # the server names an item by value: `[name="db"]`
-_QUOTED_VALUE = re.compile(r'(?<=value: )("(?:\\.|[^"\\])*"|\S+?(?=:))')
+_SCALAR = re.compile(r'(?<=value: )(?:"(?:\\.|[^"\\])*"|[\w.+-]+(?=:|$))')
+# A whole object, or a diff on lines of its own, has no end that could be told for certain.
+_STRUCTURE = re.compile(
+    r"(?:(?<=value: )(?!\.\.\.)|(?<=, got )|(?=\n)).+?(?=(?:: field is immutable)?\Z)", re.DOTALL
+)
 
 
 def missing_paths(wanted: Any, found: Any, path: str = "spec") -> Iterator[str]:
@@ -45,9 +49,9 @@ def without_list_keys(path: str) -> str:
 
 
 def without_values(message: str, spec: Any) -> str:
-    """kro's message, with each text from the spec replaced by its path."""
+    """kro's message, without what the server quotes, and each value of the spec as its path."""
     paths = {text: path for path, text in _texts(spec, "spec") if len(text) >= _SHORTEST_SECRET}
-    message = _QUOTED_VALUE.sub("...", message)
+    message = without_list_keys(_STRUCTURE.sub("...", _SCALAR.sub("...", message), 1))
     if not paths:
         return message
     paths |= {json.dumps(text, ensure_ascii=False)[1:-1]: path for text, path in paths.items()}
@@ -56,8 +60,8 @@ def without_values(message: str, spec: Any) -> str:
 
 
 def _texts(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str):
-        yield path, value
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield path, str(value)
     for key, member in _members(value):
         yield from _texts(member, _step(path, key))
 
