@@ -37,6 +37,10 @@ def is_instance(obj: Object) -> bool:
     return _SET_KINDS in annotations(obj)
 
 
+def is_orphaned(child: Object) -> bool:
+    return annotations(child).get(keys.DELETION_POLICY) == "Orphaned"
+
+
 def node_id(child: Object) -> str:
     return labels(child).get(NODE_ID_LABEL, "")
 

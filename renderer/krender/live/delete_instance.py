@@ -3,20 +3,18 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from krender.core.objects import Object, annotations, group_kind, identity, is_namespace
+from krender.core.objects import Object, group_kind, identity
 from krender.live import keep as keeping
-from krender.live.children import is_instance, is_member, list_children, node_id
+from krender.live.children import is_member, list_children
 from krender.live.cleanup import REPLACED, Cleanup, stuck
-from krender.live.errors import ApiError, TimedOut, failure
-from krender.live.fence import is_fenced
-from krender.live.instances import FINALIZER, condition, finalizers, is_terminating, name_of, uid
+from krender.live.collateral import Family, nested_families, occupied_children, refuse_harm
+from krender.live.errors import ApiError, TimedOut
+from krender.live.instances import FINALIZER, finalizers, is_terminating, name_of, uid
 from krender.live.job import Job, Pending
 from krender.live.wanted import Veto
 
 _FOREGROUND = "foregroundDeletion"
 _ORPHAN_BY_DEFAULT = (("batch", "Job"), ("", "ReplicationController"))
-# Written from kro 0.9.4 on, which finds what to delete by label and not by name.
-_INVENTORY_HASH = "internal.kro.run/applyset-inventory-hash"
 
 
 def delete_instance(
@@ -31,11 +29,14 @@ def delete_instance(
     selectors = keeping.selectors_to_keep(instance, rgd, children, keep)
     kept = keeping.children_to_keep(children, selectors) if selectors else []
     doomed = [each for each in children if each not in kept and is_member(each, instance)]
-    if selectors:
-        keeping.refuse_collateral(kept, doomed)
-    elif not is_terminating(instance):
-        _refuse_harm(instance, children)
-    descendants = _with_descendants(job, doomed)
+    nested = nested_families(job.client, doomed)
+    descendants = [*doomed, *(each for family in nested for each in family.members)]
+    if not is_terminating(instance):  # or it is too late for any of this
+        keeping.refuse_collateral(kept, descendants)
+        for family in nested if selectors else [Family(instance, children), *nested]:
+            refuse_harm(family)
+        if not _children_may_go(job, cleanup, instance, descendants):
+            return False
     _cure_orphaning(job, descendants)
     if job.dry_run:
         _plan(job, cleanup, instance, kept, descendants)
@@ -47,32 +48,14 @@ def delete_instance(
     return _await_end(job, cleanup, instance)
 
 
-def _refuse_harm(instance: Object, children: list[Object]) -> None:
-    home = instance["metadata"].get("namespace")
-    if any(is_namespace(c) and name_of(c) == home and is_member(c, instance) for c in children):
-        message = f"{identity(instance)} owns the Namespace it lives in, so neither could ever go"
-        raise failure("INSTANCE_OWNS_ITS_NAMESPACE", message, fix="run `krender-job adopt` first")
-    if _INVENTORY_HASH in annotations(instance):
-        return
-    fenced = sorted({node_id(each) for each in children if is_fenced(each)})
-    conflict = "belongs to ApplySet" in condition(instance, "ResourcesReady").get("message", "")
-    if fenced or conflict:
-        message = (
-            f"{identity(instance)} declares an object that is fenced or another instance's, "
-            "and this kro would delete it all the same"
-        )
-        fix = f"pass --keep {' --keep '.join(fenced) or 'ID, with the id of that object'}"
-        raise failure("WOULD_DELETE_FOREIGN", message, fix=fix)
-
-
-def _with_descendants(job: Job, children: list[Object]) -> list[Object]:
-    found, seen = list(children), set(map(uid, children))
-    for child in found:  # grows as it goes
-        for each in list_children(job.client, child) if is_instance(child) else ():
-            if uid(each) not in seen and is_member(each, child):
-                seen.add(uid(each))
-                found.append(each)
-    return found
+def _children_may_go(job: Job, cleanup: Cleanup, instance: Object, doomed: list[Object]) -> bool:
+    occupied = list(occupied_children(job.client, instance, doomed))
+    for child, veto in occupied:
+        cleanup.keep(child, veto)
+    if occupied:
+        reason = "a child could take other objects with it; empty that child, or pass --keep ID"
+        cleanup.keep(instance, Veto("CHILD_OCCUPIED", reason, tuple(c for c, _ in occupied)))
+    return not occupied
 
 
 def _cure_orphaning(job: Job, children: list[Object]) -> None:

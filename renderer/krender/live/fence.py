@@ -6,7 +6,7 @@ fence. It holds only once no reconcile is in flight that read the object before,
 
 import secrets
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from krender.core import keys
@@ -121,10 +121,19 @@ def strip(client: Client, child: Object, *, owners: Collection[str] = ()) -> Obj
     Owner references to the uids in `owners` go too. Only call this once kro will not apply the
     child again; it would adopt it anew.
     """
+    return _edit(client, child, lambda live: _without_kro(live) | _without_owners(live, owners))
+
+
+def disown(client: Client, child: Object, owners: Collection[str]) -> Object:
+    """A fence holds against kro, but not against the garbage collector."""
+    return _edit(client, child, lambda live: _without_owners(live, owners))
+
+
+def _edit(client: Client, child: Object, change: Callable[[Object], Object]) -> Object:
     attempts = _ATTEMPTS
     while True:
         live = reread(client, child)
-        if not (changes := _without_kro(live, owners)):
+        if not (changes := change(live)):
             return live
         try:
             return client.patch(live, {"metadata": changes}, unchanged=True)
@@ -159,7 +168,13 @@ def _await_whole_reconcile(
         await_probe(job, instance, watched)
 
 
-def _without_kro(live: Object, owners: Collection[str]) -> Object:
+def _without_owners(live: Object, owners: Collection[str]) -> Object:
+    references = dig(live, "metadata", "ownerReferences") or []
+    foreign = [each for each in references if each["uid"] not in owners]
+    return {} if foreign == references else {"ownerReferences": foreign or None}
+
+
+def _without_kro(live: Object) -> Object:
     ours = (keys.APPLYSET_PART_OF, PROOF)
     changes: Object = {}
     for section, entries in (("labels", labels(live)), ("annotations", annotations(live))):
@@ -172,9 +187,6 @@ def _without_kro(live: Object, owners: Collection[str]) -> Object:
         ]
         if doomed:
             changes[section] = dict.fromkeys(doomed)
-    references = dig(live, "metadata", "ownerReferences") or []
-    if (foreign := [each for each in references if each["uid"] not in owners]) != references:
-        changes["ownerReferences"] = foreign or None
     managers = dig(live, "metadata", "managedFields") or []
     if (others := [each for each in managers if each.get("manager") != CHILD_MANAGER]) != managers:
         changes["managedFields"] = others or [{}]  # an empty list would mean "leave as it is"

@@ -25,6 +25,7 @@ from krender.core.objects import (
 from krender.live import fence
 from krender.live.children import (
     is_member,
+    is_orphaned,
     is_selected,
     known_selectors,
     list_children,
@@ -78,9 +79,7 @@ def children_to_keep(children: list[Object], selectors: Collection[str]) -> list
     return [
         child
         for child in children
-        if is_selected(child, selectors)
-        or fence.is_fenced(child)
-        or annotations(child).get(keys.DELETION_POLICY) == "Orphaned"
+        if is_selected(child, selectors) or fence.is_fenced(child) or is_orphaned(child)
     ]
 
 

@@ -35,6 +35,11 @@ class _Family:
     chosen: list[Object]
     siblings: list[Object]
 
+    @property
+    def owners(self) -> set[str]:
+        """The uids of all that will go with the instance."""
+        return set(map(uid, [self.instance, *self.siblings]))
+
 
 def release(
     job: Job, target: Target, selectors: Collection[str], *, everywhere: bool, wait: bool
@@ -98,11 +103,13 @@ def _warn_of_others(job: Job, target: Target, instance: Object, selectors: Colle
 
 
 def _fence(job: Job, family: _Family) -> None:
-    if unproved := [child for child in family.chosen if not fence.fence_holds(child)]:
-        if not job.dry_run:
-            fence.fence(job, family.instance, unproved, siblings=family.siblings)
-        for child in unproved:
-            job.report.changed(child, "fenced")
+    unproved = [child for child in family.chosen if not fence.fence_holds(child)]
+    if unproved and not job.dry_run:
+        fence.fence(job, family.instance, unproved, siblings=family.siblings)
+    for child in () if job.dry_run else family.chosen:
+        fence.disown(job.client, child, family.owners)
+    for child in unproved:
+        job.report.changed(child, "fenced")
 
 
 def _has_left_graph(job: Job, family: _Family, *, wait: bool) -> bool:
@@ -127,7 +134,7 @@ def _strip(job: Job, family: _Family, selectors: Collection[str]) -> None:
         noted = note_selectors(RELEASED, noted_selectors(family.instance, RELEASED) | {*selectors})
         job.client.patch(family.instance, {"metadata": {"annotations": noted}})
     for child in family.chosen:
-        _free(job, child, {uid(family.instance)})
+        _free(job, child, family.owners)
 
 
 def _free(job: Job, child: Object, owners: set[str]) -> None:

@@ -20,7 +20,7 @@ def sweep(job: Job) -> None:
     namespaces = [each for each in cleanup.namespaces() if stamp_of(each)]
     rgds = job.client.list(RGDS, labels=f"{keys.LIFECYCLE}=managed")
     wanted = cleanup.wanted()
-    # A claimed Namespace has no label until its Application has applied it.
+    # One that TypeKro stamped has no label, and goes on the same terms.
     managed = [n for n in namespaces if labels(n).get(keys.LIFECYCLE, "managed") == "managed"]
     unwanted = _unwanted(cleanup, managed, wanted.namespace_veto)
     cleanup.remove(unwanted)
