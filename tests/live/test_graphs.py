@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.live.kro_support import assert_kro_agrees
-from tests.rendering.graphs import GRAPHS, source_of
-from tests.support import render_folder, render_text
+from tests.rendering.graphs import GAUGE, GRAPHS, READS_A_GAUGE, source_of
+from tests.support import composed, render_folder, render_text, write
 
 pytestmark = pytest.mark.live
 EXAMPLES = Path(__file__).parents[2] / "compositions"
@@ -20,6 +20,19 @@ def prefix(kro, word):
 def test_each_part_of_the_graph(kro, tmp_path, name):
     source = source_of(name, prefix(kro, "g"), "default")
     assert assert_kro_agrees(kro, render_text(tmp_path, source, kro_version=kro.version))
+
+
+def test_ready_when_on_a_custom_kind(kro, tmp_path):
+    def own(text):
+        name = prefix(kro, "gauge")
+        return text.replace("example.", f"{name}.example.").replace('"one"', f'"{name}"')
+
+    source = composed(READS_A_GAUGE, options=f'name="{prefix(kro, "gauge")}"').replace(
+        "home", "default"
+    )
+    assert assert_kro_agrees(
+        kro, render_text(write(tmp_path, {"crd.yaml": own(GAUGE)}), own(source))
+    )
 
 
 def test_optionals_with_the_omit_gate(kro, tmp_path):

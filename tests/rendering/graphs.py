@@ -29,6 +29,32 @@ def inner(spec: InnerSpec, meta: Metadata) -> InnerStatus:
 """
 
 
+WIDGET = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.org}
+spec:
+  group: example.org
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec: {type: object, required: [size], properties: {size: {type: integer}}}
+"""
+GAUGE = WIDGET.replace("size: {type: integer}", "size: {type: number}, a-b: {type: string}")
+READS_A_GAUGE = """
+head = {"apiVersion": "example.org/v1", "kind": "Widget", "metadata": {"name": meta.name}}
+resource("w", head | {"spec": {"size": 1, "a-b": "q"}},
+         ready_when=lambda self: self.spec["a-b"] == "q" and self.spec.size * 2 > 0.5)
+"""
+
+
 def graph(body, **around):
     return {"body": body, **around}
 
@@ -109,6 +135,24 @@ GRAPHS = {
         }, f"{meta.name}-free")
         """,
         before="import base64",
+    ),
+    "functions": graph(
+        """
+        names = cel.lists.insertAtIndex(["a", spec.name], 0, "z")
+        names = cel.lists.removeAtIndex(cel.lists.setAtIndex(names, 1, "b"), 0)
+        digests = (cel.hash.md5(spec.name), cel.hash.fnv64a(spec.name))
+        config("made", {
+            **cel.merge(spec.labels, {"team": "red"}),
+            "names": ",".join(names),
+            "number": str(cel.random.seededInt(1, 9, spec.name)),
+            "parsed": f"{cel.json.unmarshal('[true, 1.5]')[1]}",
+            "digests": " ".join(cel.base64.encode(each) for each in digests),
+            "plain": cel.base64.decode(cel.base64.encode(spec.name)).decode(),
+        }, meta.name)
+        own = cel.builtin_condition("InstanceManaged")
+        return Status(conditions=[Condition(type="Ready", status=own.status == "True")])
+        """,
+        status="conditions: list[Condition]",
     ),
     "status": graph(
         """

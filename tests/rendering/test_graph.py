@@ -1,8 +1,14 @@
 """What each part of the graph renders to, and what kro then makes of it."""
 
+import base64
+import hashlib
+import textwrap
+
 import pytest
 
-from tests.rendering.graphs import FULL, GRAPHS
+from krender.core.diagnostics import RenderError
+from krender.pipeline import render_composition
+from tests.rendering.graphs import FULL, GAUGE, GRAPHS, READS_A_GAUGE, WIDGET
 from tests.support import (
     children_in,
     composed,
@@ -173,26 +179,6 @@ def test_the_two_builder_form_gives_the_same_rgd(tmp_path):
     assert repr(rgd_in(render_text(tmp_path, one))) == repr(rgd_in(render_text(tmp_path, two)))
 
 
-WIDGET = """
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.org}
-spec:
-  group: example.org
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec: {type: object, required: [size], properties: {size: {type: integer}}}
-"""
-
-
 def test_a_custom_kind_is_checked_against_its_crd(tmp_path):
     def widget(spec):
         head = '"apiVersion": "example.org/v1", "kind": "Widget", "metadata": {"name": "w"}'
@@ -274,13 +260,7 @@ def test_a_nested_instance_is_waited_for(tmp_path):
 
 
 def test_ready_when_reads_fields_as_plain_json_has_them(tmp_path):
-    crd = WIDGET.replace("size: {type: integer}", "size: {type: number}, a-b: {type: string}")
-    body = """
-        head = {"apiVersion": "example.org/v1", "kind": "Widget", "metadata": {"name": "w"}}
-        resource("w", head | {"spec": {"size": 1, "a-b": "q"}},
-                 ready_when=lambda self: self.spec["a-b"] == "q" and self.spec.size * 2 > 0.5)
-    """
-    objects = render_text(write(tmp_path, {"crd.yaml": crd}), composed(body))
+    objects = render_text(write(tmp_path, {"crd.yaml": GAUGE}), composed(READS_A_GAUGE))
     assert "__dash__" not in resources_in(objects)["w"]["readyWhen"][0]
     assert expansion_of(objects).children[0].ready is True
 
@@ -302,3 +282,36 @@ def test_what_a_template_may_not_hold_cannot_come_from_the_spec(tmp_path, body, 
 def test_a_failing_instances_values_are_never_shown(tmp_path):
     source = composed("pod(replicas=int(spec.name))", spec={"name": "hunter 2"})
     assert "hunter" not in "".join(map(str, refusals(tmp_path, source)))
+
+
+def test_kros_own_functions(tmp_path):
+    data = children(tmp_path, "functions", FULL)["made"][0]["data"]
+    wanted = {"team": "red", "names": "b,app", "parsed": "1.5", "plain": "app"}
+    assert data.items() >= wanted.items()
+    assert data["digests"].split()[0] == base64.b64encode(hashlib.md5(b"app").digest()).decode()
+
+
+def test_cel_omit_needs_the_gate(tmp_path):
+    source = composed("pod(replicas=1 if spec.on else cel.omit())")
+    assert refusals(tmp_path, source)[0].code == "KRO_TOO_OLD"
+    assert "replicas" not in children_in(render_text(tmp_path, source, **GATE))["app"][0]["spec"]
+
+
+def test_raw_cel_in_an_inlined_composition_keeps_to_its_own_ids(tmp_path):
+    def source(text):
+        inner = f"""
+            @composition(api_version="example.com/v1", kind="Inner")
+            def inner(spec: Spec) -> None:
+                config("a", {{"k": "v"}})
+                config("b", cel.expr({text!r}))
+        """
+        return composed('inner(spec, id="db")') + textwrap.dedent(inner)
+
+    assert children_in(render_text(tmp_path, source("a.data")))["dbB"][0]["data"] == {"k": "v"}
+    assert refusals(tmp_path, source("schema.spec.labels"))[0].code == "CEL_SCHEMA_INLINED"
+
+
+def test_a_composition_that_was_not_rewritten_is_refused():
+    exec(composed("pod()", after=""), names := {"__name__": "plain"})
+    with pytest.raises(RenderError, match="NOT_REWRITTEN"):
+        render_composition(names["app"], {})

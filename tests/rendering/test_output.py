@@ -3,8 +3,7 @@
 import pytest
 
 from krender.core.diagnostics import RenderError
-from tests.rendering.graphs import GRAPHS
-from tests.rendering.test_graph import WIDGET
+from tests.rendering.graphs import GRAPHS, WIDGET
 from tests.support import composed, refusals, render_folder, render_text, write
 
 CONFIG = '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "plain"}}'
