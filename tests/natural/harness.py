@@ -216,18 +216,24 @@ def same(left, right):
 
 
 def _ask_cel_cpp(node, scope):
-    try:
+    """The text as printed, or else one that avoids two faults of cel-cpp's own.
+
+    It refuses a substring that ends at the end, and mixes up variables under a `bind`.
+    """
+    with contextlib.suppress(CelError):
         return cel_cpp(to_cel(node), scope)
-    except CelError:
-        return cel_cpp(to_cel(_round_cel_cpps_faults(node)), scope)
+    with contextlib.suppress(CelError):
+        return cel_cpp(to_cel(_respelt(node, inline=False)), scope)
+    return cel_cpp(to_cel(_respelt(node, inline=True)), scope)  # the value may be an unused error
 
 
-def _round_cel_cpps_faults(node):
-    """It refuses a substring that ends at the end, and mixes up variables under a lazy `bind`."""
-    match node := map_children(node, _round_cel_cpps_faults):
+def _respelt(node, inline):
+    match node := map_children(node, lambda child: _respelt(child, inline)):
         case Call("substring", (start, stop), target):
             characters = Call("slice", (start, stop), Call("split", (build.literal(""),), target))
             return Call("join", (), characters)
+        case Macro("bind", target, (name,), (body,)) if inline:
+            return build.substitute(body, {name: target})
         case Macro("bind", target, variables, args):
             return build.index(Macro("map", build.list_of([target]), variables, args), 0, DYN)
     return node
