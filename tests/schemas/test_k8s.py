@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from tests.support import render_text
 
 from krender.authoring import k8s
 from krender.core.diagnostics import RenderError
 from scripts.schema_generator.stubs import stub
+from tests.support import render_text
 
 COMPOSITION = """\
 from krender import Model, composition, k8s
