@@ -14,9 +14,9 @@ from itertools import islice
 from types import FrameType
 from typing import Literal
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_PIPELINE = os.path.join(_PACKAGE, "compile", "assembly.py")
-_NOT_THE_USERS = (_PACKAGE, "<", sysconfig.get_path("stdlib") + os.sep)
+PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PIPELINE = os.path.join(PACKAGE_FOLDER, "compile", "assembly.py")
+_NOT_THE_USERS = (PACKAGE_FOLDER, "<", sysconfig.get_path("stdlib") + os.sep)
 _CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
 _SECRET_WORDS = re.compile(r"(?i)secret|passw|token|credential|string_?data|api_?key")
 _QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*(?:\1|$)""")
@@ -103,7 +103,7 @@ class RenderError(Exception):
 
 
 def is_user_file(file: str) -> bool:
-    if "site-packages" in file and not file.startswith(_PACKAGE):
+    if "site-packages" in file and not file.startswith(PACKAGE_FOLDER):
         return not _CALLERS.search(file)
     return not file.startswith(_NOT_THE_USERS)
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from krender.core.diagnostics import PACKAGE_FOLDER
 from krender.load.imports import imports_krender
 
 REWRITTEN: set[str] = set()  # file names, as their code objects have them
-_PACKAGE = str(Path(__file__).parents[1]) + os.sep
 _loading: list[str] = []
 
 Prepare = Callable[[ast.Module, bytes, str], None]
@@ -64,7 +64,9 @@ class Finder(MetaPathFinder):
         """Whether it is one of the project's own files."""
         real = os.path.realpath(file)
         below = (real.removeprefix(root) for root in self.roots if real.startswith(root))
-        return not real.startswith(_PACKAGE) and any("-packages/" not in each for each in below)
+        return not real.startswith(PACKAGE_FOLDER) and any(
+            "-packages/" not in each for each in below
+        )
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

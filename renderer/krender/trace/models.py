@@ -35,7 +35,7 @@ class _SymbolicReader(Reader):
     """Checks a symbolic value by its type alone; bounds are for the cluster to check."""
 
     def value(self, shape: Shape, value: Any, path: str) -> Any:
-        from krender.trace import numbers, reading, runtime  # noqa: F401 (in the order they need)
+        from krender.trace import numbers, reading
         from krender.trace.fitting import Fitter
 
         if not holds_symbolic(value):

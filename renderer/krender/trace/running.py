@@ -22,7 +22,6 @@ from krender.trace import (
     calls,
     mappings,
     runs,
-    runtime,  # first, since it imports the others in the order that they need
 )
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.own_metadata import AuthorsEntries
@@ -32,8 +31,6 @@ from krender.trace.values import Each, Sym, holds_symbolic, is_irregular, mismat
 
 if TYPE_CHECKING:
     from krender.authoring.compositions import Composition
-
-__all__ = ["as_model", "call_user", "inline", "new_session", "run_function", "runtime", "survey"]
 
 
 class _OwnMetadata(Sym):

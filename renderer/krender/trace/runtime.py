@@ -11,17 +11,14 @@ from types import TracebackType
 from typing import Any
 
 from krender.core.diagnostics import RenderError
-
-# `operators` first: these modules call each other, and it is the one that can import the rest.
-from krender.trace import comparisons
-
-from krender.trace import operators  # isort: skip
 from krender.trace import (
     attributes,
     build,
     calls,
+    comparisons,
     loops,
     mappings,
+    operators,
     regions,
     runs,
     short_circuits,
