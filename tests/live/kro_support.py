@@ -13,6 +13,7 @@ from krender.rgd.fields import type_of_field
 from krender.rgd.kinds import catalog_of, rgds_by_kind
 from krender.rgd.observed import Observed, read_back
 from krender.rgd.reader import read_graph
+from tests.cel_support import same
 from tests.cluster.api import TIMEOUT, ApiError, condition
 
 _RGD_STAGES = ("GraphAccepted", "GraphRevisionsResolved", "KindReady", "ControllerReady")
@@ -212,16 +213,8 @@ def _status_differences(graph, expansion, live):
         yield from (
             f"status.{key}: expand gives {value!r}, and kro {status[key]!r}"
             for key, value in expansion.status.items()
-            if not _same(value, status[key])
+            if not same(value, status[key])
         )
-
-
-def _same(left, right):
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(_same(left[key], right[key]) for key in left)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(_same, left, right))
-    return left == right and isinstance(left, bool) == isinstance(right, bool)
 
 
 def _missing_fields(wanted, live, type_, path, unknown_allowed=False):
@@ -238,7 +231,7 @@ def _missing_fields(wanted, live, type_, path, unknown_allowed=False):
         for at, (item, other) in enumerate(zip(wanted, live, strict=True)):
             inner = other, type_of_field(type_, at), f"{path}[{at}]"
             yield from _missing_fields(item, *inner, unknown_allowed)
-    elif wanted if live is None else not _same(_meaning(wanted, type_), _meaning(live, type_)):
+    elif wanted if live is None else not same(_meaning(wanted, type_), _meaning(live, type_)):
         yield f"{path}: expand gives {wanted!r}, and kro {live!r}"
 
 

@@ -31,6 +31,7 @@ from krender.trace import build
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import unwrapped
 from krender.trace.running import new_session, run_function
+from tests.cel_support import same
 from tests.oracle import CelError, Unsupported, cel_cpp
 
 MODELS = """
@@ -204,15 +205,6 @@ def translate(body):
         return unwrapped(build.ternary(present, as_node(content, DYN), None)), run.schema.type
 
     return traced(as_function(body), finish)
-
-
-def same(left, right):
-    """JSON does not tell 2.0 from 2, but does tell it from true."""
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(left[key], right[key]) for key in left)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(map(same, left, right))
-    return left == right and isinstance(left, bool) == isinstance(right, bool)
 
 
 def _ask_cel_cpp(node, scope):
