@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from krender.core.diagnostics import Diagnostic
+from krender.core.needs import Inventory
 from krender.core.objects import Object
 
 Mode = Literal["kro", "direct"]
@@ -39,3 +40,4 @@ class Rendered:
     objects: tuple[Object, ...]  # in the order of output
     warnings: tuple[Diagnostic, ...] = ()
     notes: tuple[str, ...] = ()  # for stderr, such as a runbook
+    inventory: Inventory = field(default_factory=Inventory)  # stays in the rendering process
