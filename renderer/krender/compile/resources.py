@@ -64,7 +64,8 @@ class Graph:
         }
 
     def final(self, node: Node) -> Node:
-        return build.substitute(unwrapped(node), self.single_items)
+        node = unwrapped(node)
+        return build.substitute(node, self.single_items) if self.single_items else node
 
     def compile(self, resource: Resource) -> GraphResource:
         template = _protected(map_nodes(resource.template, self.final))

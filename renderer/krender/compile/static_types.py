@@ -16,7 +16,7 @@ _OPENAPI: dict[Type, str] = {BOOL: "boolean", INT: "integer", DOUBLE: "number", 
 
 def as_kro_sees_it(run: Session, node: Node) -> Type:
     names = free_names(node)
-    scope = {each.id: each.variable.type for each in run.effects}
+    scope = {each.id: each.variable.type for each in run.effects if each.id in names}
     typed = (each for each in walk(node) if isinstance(each, Var) and each.name in names)
     scope |= {each.name: each.type for each in typed if each.type != DYN}
     scope["schema"] = run.schema.type

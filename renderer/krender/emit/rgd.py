@@ -11,7 +11,7 @@ from krender.compile.resources import GraphResource
 from krender.core import keys
 from krender.core.diagnostics import refuse
 from krender.core.objects import Object, split_api_version
-from krender.expr.nodes import Literal, Macro, Node, Var, map_children
+from krender.expr.nodes import Literal, Macro, Node, Select, Var, changed, map_children
 from krender.expr.printer import to_template
 from krender.expr.types import STRING
 from krender.trace import build
@@ -49,6 +49,8 @@ def _resource(resource: GraphResource) -> dict[str, Any]:
 
 
 def written(template: Any) -> Any:
+    if type(template) is str and "$" not in template:
+        return template
     if isinstance(template, dict):
         return {key: written(each) for key, each in template.items()}
     if isinstance(template, list):
@@ -76,6 +78,9 @@ def _expression(node: Node) -> str:
 def named(node: Node, names: dict[str, str] | None = None, depth: int = 0) -> Node:
     """Macro variables named by depth, since kro loses track of one that hides another."""
     names = names or {}
+    if type(node) is Select:
+        operand = named(node.operand, names, depth)
+        return node if operand is node.operand else changed(node, operand=operand)
     if isinstance(node, Var) and node.name.startswith("%"):
         message = (
             "an item of a loop over a symbolic list is read after that loop, through a closure"

@@ -7,7 +7,18 @@ from typing import Any
 
 from krender.expr.functions.times import parse_duration, parse_stored_time
 from krender.expr.names import is_selector, unescape_field
-from krender.expr.types import BYTES, DOUBLE, DURATION, INT, TIMESTAMP, ListOf, MapOf, Struct, Type
+from krender.expr.types import (
+    BYTES,
+    DOUBLE,
+    DURATION,
+    INT,
+    TIMESTAMP,
+    ListOf,
+    MapOf,
+    Scalar,
+    Struct,
+    Type,
+)
 from krender.expr.values import (
     NOTHING,
     NUMBERS,
@@ -26,22 +37,27 @@ _ABSENT = object()
 
 def as_type(value: Any, type_: Type) -> Any:
     """A JSON value as kro reads it from a field of that type."""
+    if type(value) is str:
+        decode = _DECODERS.get(type_.name) if type(type_) is Scalar else None
+        return decode(value) if decode else value
     if isinstance(value, dict):
         if isinstance(type_, Struct):
+            if type(value) is Record and value.struct is type_:
+                return value
             record = Record.like(value, value)
             record.struct = type_
             return record
         if isinstance(type_, MapOf):
             items = {key: as_type(item, type_.value) for key, item in value.items()}
             return Record.like(value, items)
-    elif isinstance(value, list | tuple) and isinstance(type_, ListOf):
+    elif isinstance(value, (list, tuple)) and isinstance(type_, ListOf):
         return [as_type(item, type_.item) for item in value]
     elif type(value) is int and type_ == DOUBLE:
         return float(value)
     elif isinstance(value, float) and type_ == INT and value.is_integer():
         return int(value)
-    elif isinstance(value, str) and type_ in _DECODERS:
-        return _DECODERS[type_](value)
+    elif isinstance(value, str):
+        return as_type(str.__str__(value), type_)
     return value
 
 
@@ -52,10 +68,10 @@ def _decode_bytes(text: str) -> bytes:
         raise EvaluationError("a field of bytes does not hold base64") from None
 
 
-_DECODERS: dict[Type, Any] = {
-    BYTES: _decode_bytes,
-    TIMESTAMP: parse_stored_time,
-    DURATION: parse_duration,
+_DECODERS: dict[str, Any] = {
+    BYTES.name: _decode_bytes,
+    TIMESTAMP.name: parse_stored_time,
+    DURATION.name: parse_duration,
 }
 
 
@@ -87,6 +103,8 @@ def step(reference: str, key: Any) -> str:
 
 
 def _find(operand: Any, key: Any) -> Any:
+    if type(operand) is Record and type(key) is str:
+        return _find_field(operand, key)
     if isinstance(operand, Unknown) and operand.is_reference and isinstance(key, str | int):
         return Unknown.at(step(operand.references[0], key))
     if (unknown := merge_unknowns((operand, key))) is not None:

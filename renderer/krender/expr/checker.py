@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from typing import Any
 
 from krender.core.diagnostics import suggest
 from krender.expr import mistakes
@@ -27,12 +27,13 @@ from krender.expr.nodes import (
     Ternary,
     Unary,
     Var,
+    changed,
     children,
     map_children,
 )
 from krender.expr.parser import UNRESOLVED
 from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, OptionalOf, Scalar, Type
-from krender.expr.unify import Placed, Unifier, most_general, place, rebuild
+from krender.expr.unify import Placed, Unifier, is_settled, most_general, place, rebuild
 from krender.expr.values import kind_of
 from krender.schemas.openapi import hidden_from_cel
 
@@ -52,12 +53,16 @@ _OPTIONAL_INDEX = [
     parse_types("map(A, B), A -> optional(B)"),
     *_INDEX_OF_OPTIONAL,
 ]
+_RESULTS: dict[tuple[Any, ...], Type] = {}  # of functions, for operands whose types are settled
 
 
 def check(node: Node, scope: Mapping[str, Type], *, kro_version: KroVersion = (0, 9, 3)) -> Node:
     """The node with its types filled in. A Var that the parser did not make may bring its own."""
     checker = _Checker(scope, kro_version)
-    return checker.finish(checker.visit(node, {}))
+    node = checker.visit(node, {})
+    for each in checker.made:  # no one else holds these yet
+        each.__dict__["type"] = checker.types.final(each.type)
+    return node
 
 
 def _is_resource(type_: Type) -> bool:
@@ -72,21 +77,27 @@ class _Checker:
         self.types = Unifier()
         # cel-go forgets to forbid `1 < 2.0` once it has entered the body of any macro.
         self.mixes_numbers = False
-
-    def finish(self, node: Node) -> Node:
-        return replace(map_children(node, self.finish), type=self.types.final(node.type))
+        self.made: list[Node] = []
 
     def visit(self, node: Node, bound: Scope) -> Node:
-        if isinstance(node, Var):
-            return replace(node, type=self.name(node, bound))
-        if isinstance(node, Macro):
-            return self.macro(node, bound)
-        if isinstance(node, Call):
-            mistakes.check_function(node, self.kro_version, {*self.names, *bound})
-        node = map_children(node, lambda child: self.visit(child, bound))
-        if isinstance(node, Select | Has):
-            return self.select(node)
-        return replace(node, type=self.type_of(node))
+        if isinstance(node, Select):
+            operand = self.visit(node.operand, bound)
+            node = self.select(changed(node, operand=operand))
+        elif isinstance(node, Var):
+            node = changed(node, type=self.name(node, bound))
+        elif isinstance(node, Macro):
+            node = self.macro(node, bound)
+        else:
+            if isinstance(node, Call):
+                mistakes.check_function(node, self.kro_version, {*self.names, *bound})
+            node = map_children(node, lambda child: self.visit(child, bound))
+            node = (
+                self.select(node)
+                if isinstance(node, Has)
+                else changed(node, type=self.type_of(node))
+            )
+        self.made.append(node)
+        return node
 
     def name(self, node: Var, bound: Scope) -> Type:
         if node.name in bound:
@@ -105,11 +116,11 @@ class _Checker:
             case Binary("&&" | "||"):
                 return self.apply(node, _LOGIC)
             case Unary(operator) | Binary(operator):
-                return self.apply(node, self.signatures(operator, member=False))
+                return self.call(node, operator, member=False)
             case Ternary():
                 return self.apply(node, _TERNARY)
             case Call(function, _, target):
-                result = self.apply(node, self.signatures(function, member=target is not None))
+                result = self.call(node, function, member=target is not None)
                 mistakes.check_literal_arguments(node, self.types.final)
                 return result
             case Item(value, optional) | Entry(_, value, optional):
@@ -119,6 +130,18 @@ class _Checker:
             case MapLiteral(entries):
                 return MapOf(self.join(entries), self.join([entry.key for entry in entries]))
         raise TypeError(f"{node!r} is not an expression")
+
+    def call(self, node: Node, name: str, *, member: bool) -> Type:
+        given = [child.type for child in children(node)]
+        if not all(map(is_settled, given)):
+            return self.apply(node, self.signatures(name, member=member))
+        key = (name, member, self.kro_version, self.mixes_numbers, *given)
+        if known := _RESULTS.get(key):
+            return known
+        result = self.apply(node, self.signatures(name, member=member))
+        if is_settled(result):
+            _RESULTS[key] = result
+        return result
 
     def signatures(self, name: str, *, member: bool) -> list[list[Type]]:
         """In cel-go's order, since the first that fits decides what an empty list holds."""
@@ -171,7 +194,8 @@ class _Checker:
         optional = isinstance(holder, OptionalOf) or (isinstance(node, Select) and node.optional)
         name, found = self.field(node, holder.value if isinstance(holder, OptionalOf) else holder)
         result = BOOL if isinstance(node, Has) else OptionalOf(found) if optional else found
-        return replace(node, name=name, type=result)
+        vars(node).update(name=name, type=result)  # the copy that `visit` made
+        return node
 
     def field(self, node: Select | Has, holder: Type) -> tuple[str, Type]:
         """The field's name in the cluster, and its type."""
@@ -203,8 +227,8 @@ class _Checker:
         self.mixes_numbers = True
         inner = {**bound, **dict(zip(node.variables, variables, strict=True))}
         args = tuple(self.visit(arg, inner) for arg in node.args)
-        node = replace(node, target=target, args=args)
-        return replace(node, type=self.types.resolve(self.macro_result(node, variables[0])))
+        node = changed(node, target=target, args=args)
+        return changed(node, type=self.types.resolve(self.macro_result(node, variables[0])))
 
     def macro_variables(self, node: Macro, target: Node) -> tuple[Type, ...]:
         if node.name == "bind":
@@ -245,7 +269,7 @@ class _Checker:
                 return OptionalOf(self.held_by(last))
             case "sortBy":
                 keys = ListLiteral((Item(last),), type=ListOf(last.type))
-                self.apply(Call("sort", target=keys), self.signatures("sort", member=True))
+                self.call(Call("sort", target=keys), "sort", member=True)
                 return ListOf(first_variable)
         return BOOL if is_test else last.type
 

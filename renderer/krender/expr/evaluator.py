@@ -55,17 +55,17 @@ def evaluate(node: Node, variables: Mapping[str, Any]) -> Any:
 
 
 def _value(node: Node, scope: Scope) -> Any:
+    if type(node) is Select:  # most nodes are, and `match` is slow
+        return _read(node, _value(node.operand, scope), node.name, node.optional)
+    if type(node) is Var:
+        if node.name not in scope:
+            raise Missing(f"{node.name} does not exist", [node.name])
+        if isinstance(held := scope[node.name], EvaluationError):
+            raise held
+        return access.as_type(held, node.type)
     match node:
         case Literal(value):
             return value
-        case Var(name):
-            if name not in scope:
-                raise Missing(f"{name} does not exist", [name])
-            if isinstance(scope[name], EvaluationError):
-                raise scope[name]
-            return access.as_type(scope[name], node.type)
-        case Select(operand, name, optional):
-            return _read(node, _value(operand, scope), name, optional)
         case Index(operand, key, optional):
             return _read(node, _value(operand, scope), _value(key, scope), optional)
         case Has(operand, name):

@@ -11,7 +11,6 @@ RESERVED = KEYWORDS | {
     *("let", "loop", "package", "namespace", "return", "var", "void", "while"),
 }
 CONDITION_KEYS = ("type", "status", "reason", "message")
-_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ESCAPABLE = re.compile(r"[A-Za-z_./-][A-Za-z0-9_./-]*")
 _ESCAPES = {"__": "__underscores__", ".": "__dot__", "-": "__dash__", "/": "__slash__"}
 _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
@@ -19,7 +18,7 @@ _UNESCAPES = {escaped: plain for plain, escaped in _ESCAPES.items()}
 
 def is_selector(name: str) -> bool:
     """Whether `x.name` parses."""
-    return name not in KEYWORDS and _IDENTIFIER.fullmatch(name) is not None
+    return name.isidentifier() and name.isascii() and name not in KEYWORDS
 
 
 def escape_field(name: str) -> str | None:

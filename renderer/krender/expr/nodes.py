@@ -6,11 +6,14 @@ Nodes are immutable and equal when they print alike, so `type` is not compared.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from operator import is_
+from typing import Any, TypeVar
 
 from krender.expr.types import DYN, Type
 
 Primitive = bool | int | float | str | bytes | None
+_N = TypeVar("_N", bound="Node")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Literal(Node):
 
     # To Python, 1 == 1.0 == True.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Literal) and repr(self.value) == repr(other.value)
+        return self is other or (type(other) is Literal and repr(self.value) == repr(other.value))
 
     def __hash__(self) -> int:
         return hash(self.value)
@@ -132,34 +135,49 @@ class Macro(Node):
     args: tuple[Node, ...]
 
 
+# In reading order. Every stage walks trees, and a table is several times as fast as `match`.
+_CHILD_FIELDS: dict[type, tuple[str, ...]] = {
+    Select: ("operand",),
+    Has: ("operand",),
+    Unary: ("operand",),
+    Item: ("value",),
+    Index: ("operand", "key"),
+    Binary: ("left", "right"),
+    Entry: ("key", "value"),
+    Ternary: ("test", "then", "otherwise"),
+    Call: ("target", "args"),
+    Macro: ("target", "args"),
+    ListLiteral: ("items",),
+    MapLiteral: ("entries",),
+}
+
+
 def children(node: Node) -> tuple[Node, ...]:
-    match node:
-        case Select(operand) | Has(operand) | Unary(_, operand) | Item(operand):
-            return (operand,)
-        case Index(first, second) | Binary(_, first, second) | Entry(first, second):
-            return (first, second)
-        case Ternary(test, then, otherwise):
-            return (test, then, otherwise)
-        case Call(_, args, target):
-            return args if target is None else (target, *args)
-        case Macro(_, target, _, args):
-            return (target, *args)
-        case ListLiteral(items):
-            return items
-        case MapLiteral(entries):
-            return entries
-    return ()
+    found: tuple[Node, ...] = ()
+    for name in _CHILD_FIELDS.get(type(node), ()):
+        if (held := getattr(node, name)) is not None:
+            found += held if type(held) is tuple else (held,)
+    return found
+
+
+def changed(node: _N, **fields: Any) -> _N:
+    """As `dataclasses.replace`, in a fifth of its time."""
+    made = object.__new__(type(node))
+    made.__dict__.update(node.__dict__, **fields)
+    return made
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
-    """The node with each direct child changed."""
-    changed: dict[str, object] = {}
-    for name, value in vars(node).items():
-        if isinstance(value, Node):
-            changed[name] = change(value)
-        elif name in ("args", "items", "entries"):
-            changed[name] = tuple(map(change, value))
-    return replace(node, **changed) if changed else node  # type: ignore[arg-type]
+    """The node with each direct child changed. It is the same node if they all are."""
+    for name in _CHILD_FIELDS.get(type(node), ()):
+        new: Any
+        if type(held := getattr(node, name)) is tuple:
+            if all(map(is_, held, new := tuple(map(change, held)))):
+                continue
+        elif held is None or (new := change(held)) is held:
+            continue
+        node = changed(node, **{name: new})
+    return node
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -167,24 +185,19 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending.extend(reversed(children(current)))
+        if type(current) is Select:
+            pending.append(current.operand)
+        elif type(current) is not Var:
+            pending.extend(reversed(children(current)))
 
 
 def free_names(node: Node) -> list[str]:
     """The variables that the node reads and does not bind, in reading order."""
-    found: dict[str, None] = {}
-
-    def visit(current: Node, bound: frozenset[str]) -> None:
-        if isinstance(current, Var):
-            if current.name not in bound:
-                found[current.name] = None
-        elif isinstance(current, Macro):
-            visit(current.target, bound)
-            for arg in current.args:
-                visit(arg, bound.union(current.variables))
-        else:
-            for child in children(current):
-                visit(child, bound)
-
-    visit(node, frozenset())
-    return list(found)
+    while type(node) is Select:
+        node = node.operand
+    if type(node) is Var:
+        return [node.name]
+    if type(node) is Macro:
+        inner = [x for arg in node.args for x in free_names(arg) if x not in node.variables]
+        return [*dict.fromkeys(free_names(node.target) + inner)]
+    return [*dict.fromkeys([x for child in children(node) for x in free_names(child)])]

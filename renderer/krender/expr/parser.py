@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 from krender.core.diagnostics import RenderError, suggest
@@ -65,6 +66,7 @@ _PYTHON_WORDS = {
 }
 
 
+@lru_cache(maxsize=4096)  # a project has the same few references over and over
 def parse(text: str) -> Node:
     too_large = "the expression is longer or more deeply nested than kro allows"
     try:

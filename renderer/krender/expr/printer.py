@@ -53,6 +53,11 @@ def to_cel(node: Node) -> str:
 
 def to_template(parts: Sequence[str | Node]) -> str:
     """A string value for an RGD. Text stays text, whatever it holds."""
+    if len(parts) == 1:
+        if not isinstance(only := parts[0], str):
+            return f"${{{to_cel(only)}}}"
+        if "$" not in only:
+            return only
     joined: list[str | Node] = []
     for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
         members = list(run)
@@ -85,7 +90,10 @@ def for_message(node: Node) -> str:
 
 def _print(node: Node, at_least: int) -> str:
     """The only place that writes parentheses for grouping."""
-    node = _spellable(node)
+    if type(node) is Var:
+        return node.name
+    if type(node := _spellable(node)) is Select:
+        return f"{_print(node.operand, MEMBER)}.{'?' * node.optional}{_selector(node)}"
     text = _text(node)
     return text if _precedence(node) >= at_least else f"({text})"
 
@@ -105,7 +113,7 @@ def _precedence(node: Node) -> int:
 
 def _spellable(node: Node) -> Node:
     """The node, or one that means the same where kro cannot read its field after a dot."""
-    if not isinstance(node, Select | Has):
+    if not isinstance(node, (Select, Has)):
         return node
     struct = _struct_of(node.operand)
     if struct and node.name in struct.members and hidden_from_cel(struct.members[node.name].type):
@@ -140,10 +148,6 @@ def _text(node: Node) -> str:
     match node:
         case Literal(value):
             return _literal(value)
-        case Var(name):
-            return name
-        case Select(operand, _, optional):
-            return f"{_print(operand, MEMBER)}.{'?' * optional}{_selector(node)}"
         case Has(operand):
             return f"has({_print(operand, MEMBER)}.{_selector(node)})"
         case Index(operand, key, optional):
@@ -204,6 +208,8 @@ def _literal(value: Primitive) -> str:
             return f'double("{"NaN" if math.isnan(value) else "-Inf" if value < 0 else "Inf"}")'
         case bytes():
             return f'b"{"".join(map(_byte, value))}"'
+    if value.isascii() and value.isprintable() and '"' not in value and "\\" not in value:
+        return f'"{value}"'
     return f'"{"".join(map(_character, value))}"'
 
 

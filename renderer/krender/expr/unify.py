@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from krender.expr.functions.registry import TypeParameter
-from krender.expr.types import DYN, NULL, Dyn, ListOf, MapOf, OptionalOf, Struct, Type
+from krender.expr.types import DYN, NULL, Dyn, ListOf, MapOf, OptionalOf, Scalar, Struct, Type
 
 _NEVER_NULL = ("bool", "int", "uint", "double", "string", "bytes", "type")
 
@@ -24,22 +24,32 @@ class Placed(Type):
 
 
 def parameters(type_: Type) -> tuple[Type, ...]:
-    match type_:
-        case ListOf(inner) | OptionalOf(inner):
-            return (inner,)
-        case MapOf(value, key):
-            return (value, key)
-    return ()
+    if type(type_) is OptionalOf:
+        return (type_.value,)
+    if type(type_) is ListOf:
+        return (type_.item,)
+    return (type_.value, type_.key) if type(type_) is MapOf else ()
 
 
 def rebuild(type_: Type, change: Callable[[Type], Type]) -> Type:
     """The type with each of its leaves changed."""
     if inner := parameters(type_):
-        return type(type_)(*(rebuild(each, change) for each in inner))
+        return type(type_)(*[rebuild(each, change) for each in inner])
     return change(type_)
 
 
+def is_settled(type_: Type) -> bool:
+    """Whether it holds nothing that only the checker knows."""
+    if type(type_) is Scalar or type(type_) is Dyn:
+        return True
+    return bool(inner := parameters(type_)) and all(map(is_settled, inner))
+
+
 def place(type_: Type, path: str | None) -> Type:
+    if type(type_) is Struct:
+        return Placed(type_, path)
+    if type(type_) is Scalar:
+        return type_
     return rebuild(type_, lambda leaf: Placed(leaf, path) if isinstance(leaf, Struct) else leaf)
 
 
@@ -77,10 +87,16 @@ class Unifier:
         return TypeParameter(f"_{next(self.serial)}")
 
     def resolve(self, type_: Type) -> Type:
+        if not self.bound:
+            return type_
         return rebuild(type_, lambda x: self.resolve(self.bound[x]) if x in self.bound else x)
 
     def final(self, type_: Type) -> Type:
         """With nothing left that only the checker knows."""
+        if type(type_) is Placed:
+            return type_.struct
+        if type(type_) is Scalar:
+            return type_
 
         def plain(leaf: Type) -> Type:
             if isinstance(leaf, Placed):

@@ -59,7 +59,8 @@ class Record(dict[Any, Any]):
     @classmethod
     def like(cls, original: dict[Any, Any], fields: dict[Any, Any]) -> Record:
         record = cls(fields)
-        vars(record).update(getattr(original, "__dict__", {}))
+        if type(original) is cls:
+            record.__dict__.update(original.__dict__)
         return record
 
 
@@ -118,6 +119,8 @@ NUMBERS = frozenset({"int", "uint", "double"})
 
 def kind_of(value: Any) -> str:
     """The name of the value's type at run time."""
+    if kind := _KINDS.get(type(value)):
+        return kind
     if isinstance(value, Opaque):
         return value.kind
     for base in type(value).__mro__:
@@ -193,6 +196,8 @@ def checked_uint(value: int) -> UInt:
 
 def to_plain(value: Any) -> Any:
     """As kro hands a result on: an empty optional is null, and `omit()` drops its place."""
+    if type(value) is str:
+        return value
     if isinstance(value, Maybe):
         return to_plain(value.value)
     if isinstance(value, dict):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from krender.core.diagnostics import Location
-from krender.expr.nodes import Call, Node, Var, map_children
+from krender.expr.nodes import Call, Node, Select, Var, map_children
 from krender.expr.types import ListOf
 from krender.schemas.catalog import Kind
 from krender.trace import build
@@ -80,6 +80,8 @@ def map_nodes(template: Any, change: Callable[[Node], Any]) -> Any:
 
 
 def unwrapped(node: Node) -> Node:
+    if type(node) is Select and type(node.operand) is Var:
+        return node
     if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT):
         return unwrapped(node.args[0])
     return map_children(node, unwrapped)

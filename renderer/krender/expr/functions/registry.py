@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, TypeVar
 
 from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
-from krender.expr.values import EvaluationError, Unknown, kind_of, merge_unknowns, unknown_in
+from krender.expr.values import EvaluationError, Unknown, kind_of, unknown_in
 
 KroVersion = tuple[int, int, int]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -106,17 +106,21 @@ def succeeds(parse: Callable[[str], object]) -> Callable[[str], bool]:
 
 
 def call(name: str, args: list[Any], *, member: bool = False) -> Any:
-    overloads = [each for each in overloads_of(name) if each.member == member]
-    if name != "dyn" and merge_unknowns(args) is not None:
+    if name != "dyn" and Unknown in map(type, args):
         return unknown_in(args)
-    kinds = ["dyn"] if name == "dyn" else [kind_of(arg) for arg in args]
-    for overload in overloads:
-        if overload.takes(kinds):
-            unknown = None if overload.shallow else unknown_in(args)
-            try:
-                return overload.run(*args) if unknown is None else unknown
-            except NotImplementedError as error:
-                return Unknown((str(error),))
+    overload = _overload(name, member, ("dyn",) if name == "dyn" else tuple(map(kind_of, args)))
+    unknown = None if overload.shallow else unknown_in(args)
+    try:
+        return overload.run(*args) if unknown is None else unknown
+    except NotImplementedError as error:
+        return Unknown((str(error),))
+
+
+@cache
+def _overload(name: str, member: bool, kinds: tuple[str, ...]) -> Overload:
+    for overload in overloads_of(name):
+        if overload.member == member and overload.takes(kinds):
+            return overload
     raise EvaluationError(f"`{name}` cannot be applied to ({', '.join(kinds)})")
 
 
