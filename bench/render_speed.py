@@ -1,7 +1,8 @@
 """A whole render's time and memory, beside Helm's and cdk8s's for the same objects.
 
 Run from the repository's root: python -m bench.render_speed
-The peers' inputs are in ../shared/bench. cdk8s takes part if it is installed, with Node.js.
+It needs the `bench` extra, Node.js, Helm from scripts/install-tools, and ../shared/bench.
+It exits 1 if a target is missed.
 """
 
 import importlib.util
@@ -12,66 +13,108 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
+
+from bench.projects import write_apps, write_instances
 
 ROOT = Path(__file__).parents[1]
 PEERS = ROOT.parent / "shared" / "bench"
 HELM = ROOT / ".tools" / "conda" / "bin" / "helm"
-COUNTS, ROUNDS = (1, 100, 1000), 7
+BIN = Path(sys.executable).parent
 
 
-def commands(count):
-    """By name: the command, and how many objects it must print."""
-    render = [
-        Path(sys.executable).with_name("render"),
-        ROOT / "bench" / "apps",
-        "-p",
-        f"count={count}",
-    ]
-    found = {
-        "helm": (
-            [HELM, "template", "bench", PEERS / "chart", "--set", f"count={count}"],
-            5 * count,
-        ),
-        "krender": (render, 2 * count + 1),
-        "krender direct": ([*render, "--mode", "direct"], 5 * count),
-    }
-    if importlib.util.find_spec("cdk8s"):
-        found["cdk8s"] = [sys.executable, PEERS / "cdk8s_apps.py", str(count)], 5 * count
-    return found
+class Run(NamedTuple):
+    command: list
+    objects: int  # that it must print
+    folder: Path = ROOT
 
 
-def measure(command, objects):
-    """Seconds, and the peak MiB of the largest process."""
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float  # the peak of the largest process
+
+
+def measure(run):
+    # Installed code has its bytecode. A render never keeps a project's.
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(run.command, stdout=output, cwd=run.folder, env=environment)
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
         printed = sum(line.startswith(b"kind:") for line in output)
-    assert (status, printed) == (0, objects), f"{command}: status {status}, {printed} objects"
-    return seconds, usage.ru_maxrss / 1024
+    assert (status, printed) == (0, run.objects), f"{run}: status {status}, {printed} objects"
+    return Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def medians(runs, rounds):
+    """In turn, so that all meet the same load. A first round warms the file cache."""
+    costs = [{name: measure(run) for name, run in runs.items()} for _ in range(rounds + 1)][1:]
+    found = {
+        name: Cost(*map(statistics.median, zip(*(each[name] for each in costs), strict=True)))
+        for name in runs
+    }
+    for name, cost in found.items():
+        print(f"| {name} | {cost.seconds:.3f} | {cost.mebibytes:.0f} |", flush=True)
+    return found.values()
+
+
+def render(folder, objects):
+    return Run([BIN / "render", "--strict", "."], objects, folder)
+
+
+def beside_peers(folder, count):
+    chart = [HELM, "template", "bench", PEERS / "chart", "--set", f"count={count}"]
+    runs = {
+        f"{count} apps, krender": render(write_apps(folder / f"apps-{count}", count), 3 * count),
+        f"{count} apps, cdk8s": Run(
+            [sys.executable, PEERS / "cdk8s_apps.py", str(count)], 5 * count
+        ),
+        f"{count} apps, Helm": Run(chart, 5 * count),
+    }
+    ours, cdk8s, _ = medians(runs, 11)
+    return ours, cdk8s
+
+
+def tenfold(name, runs):
+    tenth, whole = medians(runs, 3)
+    yield f"{name}: time / a tenth's", whole.seconds / tenth.seconds, 12
+    yield f"{name}: memory / a tenth's", whole.mebibytes / tenth.mebibytes, 12
+
+
+def results(folder):
+    """Each figure, with the most that it may be."""
+    ours, cdk8s = beside_peers(folder, 1)
+    yield "1 app: time / cdk8s's", ours.seconds / cdk8s.seconds, 0.5
+    ours, cdk8s = beside_peers(folder, 100)
+    yield "100 apps: time / cdk8s's", ours.seconds / cdk8s.seconds, 0.6
+    yield "100 apps: MiB", ours.mebibytes, 100
+    apps = {f"{n} apps": render(write_apps(folder / f"many-{n}", n), 3 * n) for n in (100, 1000)}
+    yield from tenfold("1,000 apps", apps)
+    instances = {
+        f"{n} instances": render(write_instances(folder / f"instances-{n}", n), 2 * n + 1)
+        for n in (1000, 10000)
+    }
+    yield from tenfold("10,000 instances", instances)
+    starts = {
+        "krender discover": Run([BIN / "krender", "discover"], 0, folder / "apps-100"),
+        "python -c pass": Run([sys.executable, "-c", "pass"], 0),
+    }
+    discover, bare = medians(starts, 31)
+    yield "`krender discover`: time / `python -c pass`'s", discover.seconds / bare.seconds, 3
 
 
 def main():
-    if not PEERS.is_dir() or not HELM.exists():
-        sys.exit("this needs ../shared/bench, and Helm from scripts/install-tools")
-    print("| Apps | Program | Seconds | Time / Helm's | MiB | Memory / Helm's |")
-    print("|--:|---|--:|--:|--:|--:|")
-    for count in COUNTS:
-        programs = commands(count)
-        # In turn, so that all meet the same load. The first round warms the caches.
-        rounds = [
-            {name: measure(*how) for name, how in programs.items()} for _ in range(ROUNDS + 1)
-        ]
-        medians = {
-            name: [statistics.median(each[name][n] for each in rounds[1:]) for n in (0, 1)]
-            for name in programs
-        }
-        for name, (seconds, mebibytes) in medians.items():
-            slower, larger = seconds / medians["helm"][0], mebibytes / medians["helm"][1]
-            figures = f"{seconds:.2f} | {slower:.1f} | {mebibytes:.0f} | {larger:.1f}"
-            print(f"| {count} | {name} | {figures} |")
+    if not (PEERS.is_dir() and HELM.exists() and importlib.util.find_spec("cdk8s")):
+        sys.exit("this needs ../shared/bench, the `bench` extra, and scripts/install-tools' Helm")
+    print("| Work | Seconds | MiB |\n|---|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        found = list(results(Path(folder)))
+    print("\n| Figure | Measured | At most |\n|---|--:|--:|")
+    for name, figure, most in found:
+        print(f"| {name} | {figure:.2f} | {most} |")
+    sys.exit(any(figure > most for _, figure, most in found))
 
 
 if __name__ == "__main__":
