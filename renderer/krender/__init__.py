@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from krender import testing
     from krender.authoring import cel, k8s, simple
     from krender.authoring.artifacts import artifact
+    from krender.authoring.assumed import assume_exists
     from krender.authoring.compositions import (
         Column,
         Composition,
@@ -36,6 +37,7 @@ __all__ = [
     "Model",
     "Schema",
     "artifact",
+    "assume_exists",
     "cel",
     "collection",
     "composition",
@@ -55,6 +57,7 @@ __all__ = [
 _MODULES = {"cel": "authoring.cel", "k8s": "authoring.k8s", "simple": "authoring.simple"}
 _HOMES = {
     "artifacts": ("artifact",),
+    "assumed": ("assume_exists",),
     "compositions": ("Column", "Composition", "Condition", "Metadata", "composition", "publish"),
     "declarations": ("manifest", "parameter"),
     "graphs": ("Schema", "resource_graph"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Location, refuse, user_location
 from krender.core.objects import Object
 from krender.load.hook import loading_file
@@ -38,6 +39,7 @@ class Declarations:
     items: list[tuple[str | None, Published | Plain | Instance]] = field(default_factory=list)
     yaml_read: set[Path] = field(default_factory=set)
     parameters_read: set[str] = field(default_factory=set)
+    assumed: list[Assumed] = field(default_factory=list)
 
 
 _open: list[Declarations] = []

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic
 from krender.core.needs import Inventory
 from krender.core.objects import Object
@@ -33,6 +34,7 @@ class Settings:
     allow_breaking: tuple[str, ...] = ()  # kinds
     strict: bool = False
     silenced: frozenset[str] = frozenset()  # codes of warnings
+    external: tuple[Assumed, ...] = ()  # objects that something else makes
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
+from krender.core.assumed import Assumed, fault_of, parse_assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, suggest
 from krender.core.text import decode, paste_damage, read_bytes
 from krender.load.imports import SETTINGS_FILE, project_root
@@ -105,6 +106,7 @@ def _readers(root: Path) -> dict[str, Callable[[Any], Any]]:
         "crds": lambda value: tuple(_inside(root, each) for each in _texts(value)),
         "lifecycle": lambda value: one_of(get_args(Lifecycle))(_text(value)),
         "job_image": lambda value: one_word(_text(value)),
+        "external": lambda value: tuple(map(_external, _texts(value))),
         "silence": lambda value: frozenset(map(_code, _texts(value))),
     }
 
@@ -149,6 +151,13 @@ def _inside(root: Path, relative: str) -> Path:
     if not path.is_relative_to(root):
         raise BadValue(f"names `{relative}`, which is outside the project", fix)
     return path
+
+
+def _external(text: str) -> Assumed:
+    if fault := fault_of(assumed := parse_assumed(text)):
+        fix = 'write "Secret shop/db", or "Secret db" for any namespace, or "Pod app=db"'
+        raise BadValue(f"holds `{text}`, and {fault[0]}", fix)
+    return assumed
 
 
 def _code(text: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Location, Problems, RenderError, refuse
 from krender.expr.nodes import Node, Var
 from krender.load.options import Settings
@@ -37,6 +38,7 @@ class Session(Trace):
         self.callers: list[object] = []  # the compositions under way, outermost first
         self.nested: list[Any] = []  # the compositions whose instances are resources here
         self.artifacts: dict[tuple[str, str], None] = {}
+        self.assumed: list[Assumed] = []  # what it declares to exist
         self.made_at: dict[type, Location | None] = {}  # where each model was last made
         self.doubtful_reads: dict[str, RenderError] = {}  # by id: read where it may not exist
         self.deferred: list[Callable[[], None]] = []  # checks that need the whole graph
