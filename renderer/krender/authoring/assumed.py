@@ -44,7 +44,8 @@ def _text(value: Any, run: Session | None) -> Any:
 
 def _listed(keys: Any) -> frozenset[str]:
     constant = isinstance(keys, Iterable) and not isinstance(keys, str | Symbolic)
-    if not constant or not all(type(each) is str for each in (keys := list(keys))):
+    listed = list(keys) if constant else [None]
+    if not all(type(each) is str for each in listed):
         message = "`keys` must be a list of constant strings"
         raise refuse("INVALID_EXTERNAL", message, fix='write `keys=["url"]`, or leave it out')
-    return frozenset(keys)
+    return frozenset(map(str, listed))
