@@ -39,6 +39,7 @@ class Assembly:
         self.compiled: dict[Composition[Any, Any], Compiled | None] = {}
         self.by_kind: dict[_Kind, Compiled] = {}
         self.graphs: dict[_Kind, Graph] = {}
+        self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
         self.outputs: list[Output] = []
         self.needed: dict[_Kind, Location | None] = {}  # kinds that have instances here
 
@@ -97,9 +98,12 @@ class Assembly:
         if (kind := group_kind(obj)) not in self.graphs:
             return None
         version = self.settings.kro_version
-        return expand_instance(self.graphs[kind], obj, kro_version=version), self.by_kind[
-            kind
-        ].locations
+        lines = self.by_kind[kind].locations if kind in self.by_kind else {}
+        return expand_instance(self.graphs[kind], obj, kro_version=version), lines
+
+    def expand_own(self, obj: Object) -> tuple[Expansion, dict[str, Location | None]] | None:
+        """Direct mode leaves the instances of hand-written RGDs to kro."""
+        return None if group_kind(obj) in self.written else self.expand(obj)
 
     def finish(self) -> Rendered:
         self.read_graphs()
@@ -143,6 +147,14 @@ class Assembly:
                 for each in error.diagnostics:
                     own = compiled.locations.get((each.path or "").partition(".")[0])
                     self.problems.add(each.at(own or compiled.composition.definition.location))
+        for output in (x for x in self.outputs if not x.generated and is_rgd(x.object)):
+            from krender.rgd.written import written_graph
+
+            with self.problems.collecting():
+                rgd, where = output.object, output.location
+                graph = written_graph(rgd, where, self.catalog, self.settings, self.problems)
+                if (kind := served_kind(rgd)) not in self.graphs:
+                    self.graphs[kind], self.written[kind] = graph, output
 
     def with_namespaces(self) -> list[Output]:
         made = []
@@ -174,7 +186,7 @@ class Assembly:
                 if not output.generated:
                     made.append(output)
                 elif not is_rgd(output.object):
-                    made.extend(direct.children_of(output, self.expand))
+                    made.extend(direct.children_of(output, self.expand_own))
         return made
 
     def warn_of_gaps(self, outputs: Sequence[Output]) -> None:

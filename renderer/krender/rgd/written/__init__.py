@@ -1,0 +1,36 @@
+"""Hand-written RGDs, checked as kro and the API server will check them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from krender.core.diagnostics import Location, Problems, RenderError
+from krender.core.objects import Object
+from krender.core.yaml_lines import field_line
+from krender.load.options import Settings
+from krender.rgd.graph import Graph
+from krender.rgd.reader import read_graph
+from krender.schemas.catalog import Catalog
+
+
+def written_graph(
+    obj: Object,
+    location: Location | None,
+    catalog: Catalog,
+    settings: Settings,
+    warnings: Problems | None = None,
+) -> Graph:
+    """Raises RenderError with every error, each at its own line."""
+    try:
+        return read_graph(obj, catalog, kro_version=settings.kro_version)
+    except RenderError as error:
+        raise RenderError(*(each.at(location) for each in error.diagnostics)) from None
+
+
+def template_line(
+    rgd: Object, location: Location | None, id: str, steps: Sequence[str | int] = ()
+) -> Location | None:
+    """The line of a field in a resource's template or externalRef."""
+    at, entry = next((i, x) for i, x in enumerate(rgd["spec"]["resources"]) if x["id"] == id)
+    key = "template" if entry.get("template") else "externalRef"
+    return location and field_line(location, ("spec", "resources", at, key, *steps))
