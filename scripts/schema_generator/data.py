@@ -141,9 +141,11 @@ def _counters(schema: Schema, omitted: set[str], in_status: bool) -> list[str]:
 
 
 def _text(content: dict[str, Any], spread: bool) -> str:
-    """One definition to a line, so that a new Kubernetes gives a readable diff."""
     marked = {"_generated": f"{MARK} {CREDIT}", **content}
-    if spread:
-        return json.dumps(marked, indent=1) + "\n"
-    lines = (json.dumps({key: each}, separators=(",", ":"))[1:-1] for key, each in marked.items())
+    return json.dumps(marked, indent=1) + "\n" if spread else one_to_a_line(marked)
+
+
+def one_to_a_line(content: dict[str, Any]) -> str:
+    """So that a new release gives a readable diff."""
+    lines = (json.dumps({key: each}, separators=(",", ":"))[1:-1] for key, each in content.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"

@@ -6,6 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
@@ -35,6 +36,13 @@ def kro_folder(version):
     """Holds bin/controller and crds/."""
     __tracebackhide__ = True
     return _installed(f"kro-{version}", f"kro {version}")
+
+
+def flux_crds():
+    """Those of Flux's Helm and source controllers, as objects."""
+    __tracebackhide__ = True
+    files = sorted(_installed("flux", "Flux").glob("*.yaml"))
+    return [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
 
 
 def _installed(folder, name):

@@ -1,4 +1,4 @@
-"""The generated data on Kubernetes' own kinds. A group's file is read when it is first needed."""
+"""The generated data on Kubernetes' kinds and some custom ones. A file is read when needed."""
 
 from __future__ import annotations
 
@@ -48,3 +48,17 @@ def omitted_zeros() -> dict[str, list[str]]:
     """By definition, the numbers and booleans of a status that are left out when zero."""
     fields: dict[str, list[str]] = _read("index")["omittedAtZero"]
     return fields
+
+
+def bundled(api_version: str, kind: str) -> dict[str, Any] | None:
+    """Of a custom kind whose schema is shipped, such as Flux's: namespaced, schema."""
+    group = api_version.partition("/")[0]
+    if f"{group}.json" not in _bundled_files():
+        return None
+    found: dict[str, Any] | None = _read(f"crds/{group}").get(f"{api_version} {kind}")
+    return found
+
+
+@cache
+def _bundled_files() -> list[str]:
+    return os.listdir(os.path.join(_DATA, "crds"))

@@ -1,9 +1,10 @@
-"""The kinds whose schemas are known: Kubernetes' own, and those of the CRDs at hand."""
+"""The kinds whose schemas are known: Kubernetes' own, those of the CRDs at hand, and a few more."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import cast
 
 from krender.core.diagnostics import suggest
@@ -58,7 +59,7 @@ class Catalog:
         if entry := builtin.served().get(f"{api_version} {kind}"):
             struct = cast(Struct, builtin_type(entry["definition"]))
             return Kind(api_version, kind, entry["namespaced"], struct)
-        return self._custom.get((api_version, kind))
+        return self._custom.get((api_version, kind)) or _bundled(api_version, kind)
 
     def misspelling(self, api_version: str, kind: str) -> str | None:
         """The fix for a kind that cannot be served. None if it is, or may be a custom one."""
@@ -71,6 +72,15 @@ class Catalog:
             return _builtin_fix(api_version, kind, own)
         siblings = [name for name in self._custom if _group(name[0]) == group]
         return _custom_fix(kind, siblings) or _group_fix(group, kind, own)
+
+
+@cache
+def _bundled(api_version: str, kind: str) -> Kind | None:
+    """The project's own CRD comes first, since its cluster may have another release."""
+    if (entry := builtin.bundled(api_version, kind)) is None:
+        return None
+    struct = resource_type(entry["schema"], f"{api_version}.{kind}")
+    return Kind(api_version, kind, entry["namespaced"], struct)
 
 
 def _group(api_version: str) -> str:
