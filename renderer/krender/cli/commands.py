@@ -17,6 +17,7 @@ COMMANDS = {
     "diff": "krender.cli.diff:diff",
     "discover": "krender.cli.argocd:discover",
     "expand": "krender.cli.expand:expand",
+    "explain": "krender.cli.explain:explain",
     "fn": "krender.cli.kustomize:fn",
     "generate": "krender.cli.argocd:generate",
     "health": "krender.cli.health:health",
