@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from krender.authoring.handles import Handle
     from krender.authoring.instances import instance
     from krender.authoring.models import Field, Model
-    from krender.authoring.plain import yaml_file
     from krender.authoring.resources import collection, external, resource
+    from krender.authoring.yaml_files import yaml_file
+    from krender.authoring.yaml_overrides import Override
 
 __all__ = [
     "Column",
@@ -35,6 +36,7 @@ __all__ = [
     "Handle",
     "Metadata",
     "Model",
+    "Override",
     "Schema",
     "artifact",
     "assume_exists",
@@ -64,8 +66,9 @@ _HOMES = {
     "handles": ("Handle",),
     "instances": ("instance",),
     "models": ("Field", "Model"),
-    "plain": ("yaml_file",),
     "resources": ("collection", "external", "resource"),
+    "yaml_files": ("yaml_file",),
+    "yaml_overrides": ("Override",),
 }
 
 if not TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ def render(sources: Sequence[Source], settings: Settings) -> Rendered:
             assembly.add(found)
     if not problems.has_errors:
         _warn_of_unread_parameters(declarations, problems)
+        _warn_of_unread_yaml(declarations, passed, problems)
     return assembly.finish()
 
 
@@ -81,6 +82,17 @@ def _of_entries(
             fix = "move it to a composition file, or into a function that one calls"
             problems.add(Diagnostic("NOT_RENDERED", message, fix, item.location, None, "warning"))
     return [item for file, item in items if file in entries]
+
+
+def _warn_of_unread_yaml(
+    declarations: Declarations, passed: Iterable[Path], problems: Problems
+) -> None:
+    if over := declarations.yaml_passed_over:
+        from krender.load.manifests import left_out
+
+        taken = declarations.yaml_read | {file.resolve() for file in passed}
+        unread = {file: call for file, call in over.items() if file not in taken}
+        problems.add(*left_out(unread, declarations.settings.root))
 
 
 def _warn_of_unread_parameters(declarations: Declarations, problems: Problems) -> None:

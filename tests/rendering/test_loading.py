@@ -129,11 +129,6 @@ def test_yaml_file_at_module_level_takes_a_folder(tmp_path):
             )[0].code
             == code
         )
-    write(tmp_path, {"more/kustomization.yaml": ""})
-    assert (
-        refusals(tmp_path, 'import krender\nkrender.yaml_file("more")')[0].code
-        == "YAML_IS_KUSTOMIZATION"
-    )
 
 
 def test_a_fault_in_yaml_that_is_passed_through_only_warns(tmp_path):

@@ -18,6 +18,7 @@ from krender.trace.values import running
 if TYPE_CHECKING:
     from krender.authoring.compositions import Composition
     from krender.authoring.instances import Instance
+    from krender.load.kustomization import Document
 
 
 class Published(NamedTuple):
@@ -38,6 +39,8 @@ class Declarations:
     # Each with the file whose loading declared it. Only those of entry files are rendered.
     items: list[tuple[str | None, Published | Plain | Instance]] = field(default_factory=list)
     yaml_read: set[Path] = field(default_factory=set)
+    yaml_found: dict[tuple[Path, str], list[Document]] = field(default_factory=dict)
+    yaml_passed_over: dict[Path, Location | None] = field(default_factory=dict)  # by which call
     parameters_read: set[str] = field(default_factory=set)
     assumed: list[Assumed] = field(default_factory=list)
 

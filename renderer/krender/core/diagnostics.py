@@ -37,10 +37,15 @@ class Location:
         return linecache.getline(self.file, self.line)
 
     def statement(self) -> str:
-        """The Python statement that the line is a part of."""
+        """The Python statement that the line is a part of. In YAML, its kind and its neighbour."""
         import ast
 
-        lines = linecache.getlines(self.file) if self.file.endswith(".py") else []
+        lines = linecache.getlines(self.file)
+        if not self.file.endswith(".py"):
+            before = "".join(lines[: self.line]).rpartition("\n---")[2]
+            document = before + "".join(lines[self.line :]).partition("\n---")[0]
+            kinds = re.findall(r"""(?m)^(?:  |- |\s*")?kind"?: *["']?\w+""", document)
+            return "".join([*kinds, *lines[max(self.line - 2, 0) : self.line]])
         try:
             nodes = ast.walk(ast.parse("".join(lines)))
         except (SyntaxError, ValueError):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 
+MAX_FILE_MIB = 32
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -24,15 +25,23 @@ _PASTE_DAMAGE = [
 _JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n)\ufeff", re.MULTILINE)  # left by `cat`
 
 
-def read_bytes(file: Path, root: Path) -> bytes:
-    """The content of a file that is inside the root, wherever symbolic links lead."""
-    where = Location(str(file))
-    if not Path(os.path.realpath(file)).is_relative_to(root):
+def check_inside(path: Path, root: Path) -> None:
+    if not Path(os.path.realpath(path)).is_relative_to(root):
         message = "this leads outside the project, and a render reads nothing there"
         fix = "copy the file here, or put a krender.toml in a folder that holds both"
-        raise RenderError(Diagnostic("OUTSIDE_ROOT", message, fix, where))
+        raise RenderError(Diagnostic("OUTSIDE_ROOT", message, fix, Location(str(path))))
+
+
+def read_bytes(file: Path, root: Path) -> bytes:
+    """The content of a file that is inside the root, wherever symbolic links lead."""
+    check_inside(file, root)
+    where = Location(str(file))
     try:
         if file.is_file():  # opening a named pipe would wait for ever
+            if file.stat().st_size > MAX_FILE_MIB << 20:
+                message = f"this file is over {MAX_FILE_MIB} MiB, the most that a render reads"
+                fix = "split it, or move it out of the rendered folder"
+                raise RenderError(Diagnostic("FILE_TOO_LARGE", message, fix, where))
             return file.read_bytes()
         cause = "it is not a regular file" if file.exists() else "it leads to no file"
     except OSError as error:

@@ -1,0 +1,160 @@
+"""Changes to an object from `yaml_file`, each at a path such as `spec.containers[web].image`."""
+
+from __future__ import annotations
+
+import linecache
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from krender.authoring import options
+from krender.authoring.handles import Handle
+from krender.authoring.plain import as_json
+from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest, user_location
+from krender.core.yaml_lines import Steps, layered, steps_of
+from krender.load.kustomization import Document
+from krender.trace import calls, mappings
+from krender.trace.places import choose
+from krender.trace.reading import type_name
+from krender.trace.values import ABSENT, Choice, has_runs, mismatch, running, untranslatable
+
+
+class Override:
+    """New values for one object of `yaml_file`, by path, and the options of any resource."""
+
+    __slots__ = ("fields", "location", "options")
+
+    def __init__(
+        self,
+        fields: Mapping[str, Any] | None = None,
+        /,
+        *,
+        ready_when: Callable[[Any], bool] | None = None,
+        include_when: bool = True,
+        depends_on: Sequence[Handle | Sequence[Handle] | None] = (),
+        deletion_policy: str | None = None,
+    ) -> None:
+        self.fields = {} if fields is None else by_constant_key(fields, "an override")
+        self.location = user_location()
+        given = zip(
+            options.NAMES,
+            (ready_when, include_when, depends_on, deletion_policy),
+            (None, True, (), None),
+            strict=True,
+        )
+        self.options = {name: value for name, value, default in given if value is not default}
+
+
+class _BadPath(Exception):
+    """With a message and a fix."""
+
+
+def by_constant_key(given: Any, what: str) -> dict[str, Any]:
+    if not isinstance(given, Choice) and not mappings.is_mapping(given):
+        raise mismatch(f"{what} must be a dict, not {type_name(given)}", "write it as a dict")
+    known = mappings.by_key(mappings.pairs(given)) if running.trace else dict(given)
+    if known is None or not all(isinstance(key, str) for key in known):
+        raise untranslatable(f"the keys of {what} must be constant strings", "write each by name")
+    return known
+
+
+def is_function(value: Any) -> bool:
+    return callable(value) and not hasattr(value, "_trace")
+
+
+def called(function: Callable[[Any], Any], argument: Any) -> Any:
+    return calls.apply(function, argument) if running.trace else function(argument)
+
+
+def overridden(document: Document, id_: str, override: Override) -> Document:
+    obj, changed = document.object, []
+    for path, value in override.fields.items():
+        line = partial(_line_of, override.location, id_, path)
+        try:
+            if not (steps := steps_of(path)):
+                raise _BadPath("this is no path", 'write `spec.ports[0].port` or `data["a.b"]`')
+            if steps[0] in ("apiVersion", "kind") or steps == ["metadata"]:
+                raise _BadPath(f"`{path}` cannot be replaced", "change the YAML, or a field of it")
+            taken: list[str | int] = []
+            obj = _set(obj, steps, value, taken)
+        except _BadPath as bad:
+            message, fix = bad.args
+            problem = Diagnostic("INVALID_OVERRIDE", message, fix, line(), f"{id_}.{path}")
+            raise RenderError(problem) from None
+        if value is not None:
+            changed.append((taken, line))
+    where = layered(document.location, obj, overrides=changed) if changed else document.location
+    return document._replace(object=obj, location=where)
+
+
+def _set(parent: Any, steps: Steps, value: Any, taken: list[str | int]) -> Any:
+    """A changed copy. `taken` gets the steps, with the index of each item that was named."""
+    step, rest = steps[0], steps[1:]
+    if parent is None and value is None:
+        return None
+    if parent is None and not rest and not isinstance(step, int):
+        parent = {}
+    place: Any
+    if isinstance(parent, list) and not has_runs(parent):
+        place = _index(parent, step, may_add=not rest and value is not None)
+        made, old = [*parent], parent[place] if place < len(parent) else None
+    elif isinstance(parent, dict | None) and isinstance(step, str):
+        place, made, old = step, {**(parent or {})}, (parent or {}).get(step)  # type: ignore[assignment]
+    else:
+        held = "nothing" if parent is None else f"a {type_name(parent)}"
+        message = f"`{taken[-1] if taken else 'the object'}` holds {held}, with no `{step}` in it"
+        raise _BadPath(message, "correct the path, or set that field as a whole")
+    taken.append(place)
+    name = step if isinstance(made, list) and isinstance(step, str) else None
+    new = _set(old, rest, value, taken) if rest else _new_value(value, old, name)
+    if isinstance(made, list):
+        made[place : place + 1] = [] if new is None else [new]
+    elif new is None:
+        made.pop(place, None)
+    else:
+        made[place] = new
+    return made
+
+
+def _index(items: list[Any], step: str | int, *, may_add: bool) -> int:
+    if isinstance(step, int):
+        if step < len(items) + may_add:
+            return step
+        raise _BadPath(f"the list has no item {step}", f"count from 0; its length is {len(items)}")
+    written = (each.get("name") if isinstance(each, dict) else None for each in items)
+    names = [each if isinstance(each, str) else None for each in written]
+    if names.count(step) > 1:
+        raise _BadPath(f"several items are named `{step}`", "write the index, as in `[0]`")
+    if step in names:
+        return names.index(step)
+    if may_add:
+        return len(items)
+    fix = suggest(step, filter(None, names)) if any(names) else "write the index, as in `[0]`"
+    raise _BadPath(f"the list has no item named `{step}`", fix)
+
+
+def _new_value(value: Any, old: Any, name: str | None) -> Any:
+    if isinstance(value, Choice):
+        sides = (_new_value(side, old, name) for side in (value._then, value._otherwise))
+        return choose(value._test, *sides)
+    if value is ABSENT:  # the path is in the override for some instances only
+        return old
+    if is_function(value):
+        return _new_value(called(value, deepcopy(old)), old, name)
+    if name is not None and isinstance(value, dict):
+        value = {"name": name, **value}
+    elif name is not None and isinstance(value, str | int | float | list):
+        raise _BadPath(f"the item `{name}` must be a dict", "write one, or add a field to the path")
+    return value if running.trace or value is None else as_json(value)
+
+
+def _line_of(where: Location | None, id_: str, path: str) -> Location | None:
+    """The line that has the path, in a statement that may have many."""
+    if where is None or path not in (statement := where.statement()):
+        return where
+    lines = linecache.getlines(where.file)
+    span = range(where.line - 1, min(where.line + statement.count("\n"), len(lines)))
+    start = next((n for n in span if f'"{id_}":' in lines[n].replace("'", '"')), 0)
+    found = (n for n in span if n >= start and f'"{path}":' in lines[n].replace("'", '"'))
+    return Location(where.file, next(found, span[0]) + 1)

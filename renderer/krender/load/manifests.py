@@ -1,0 +1,140 @@
+"""The objects that a path names: a file, a glob, a folder or a kustomization."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, refuse, suggest
+from krender.core.objects import dig, group_kind
+from krender.core.text import check_inside, read_bytes
+from krender.core.yamlio import load_objects
+from krender.load.imports import KUSTOMIZATIONS
+from krender.load.kustomization import Document, Kustomization, is_remote, kustomization_in
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class Manifests(NamedTuple):
+    documents: list[Document]
+    passed_over: list[Path]  # look like manifests, and the path may have been meant to take them
+
+
+def read_manifests(path: str, base: Path, root: Path, read: set[Path]) -> Manifests:
+    """Each file that is used goes into `read`, even if it is refused."""
+    matches = _matches(path, base, root)
+    files = list({os.path.realpath(x): x for each in matches for x in _files(each)}.values())
+    problems, builds = Problems(), {}
+    for file in (each for each in files if each.name in KUSTOMIZATIONS):
+        with problems.collecting():
+            builds[file] = Kustomization(file, root)
+    problems.raise_errors()
+    # A glob may match a kustomization's bases and patches too.
+    used = {x for file, each in builds.items() for x in each.read - {file.resolve()}}
+    read |= used | {file.resolve() for file in files}
+    documents: list[Document] = []
+    for file in (each for each in files if each.resolve() not in used):
+        with problems.collecting():
+            documents += builds[file].build() if file in builds else _documents(file, root)
+    problems.raise_errors()
+    if not documents:
+        fix = "check the path" if matches else _nearest(path, base)
+        why = "holds no Kubernetes object" if matches else "matches no file"
+        raise refuse("YAML_NOT_FOUND", f"`{path}` {why}", fix=fix)
+    return Manifests(documents, list(_passed_over(path, base, matches)))
+
+
+def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterator[Diagnostic]:
+    """A warning at each call, for the manifests that it passed over and that nothing else took."""
+    by_call: dict[Location | None, list[str]] = {}
+    for file, call in passed_over.items():
+        with suppress(RenderError):
+            if b"apiVersion" in read_bytes(file, root).replace(b"\0", b""):
+                folder = os.path.dirname(os.path.realpath(call.file)) if call else root
+                by_call.setdefault(call, []).append(os.path.relpath(file, folder))
+    for call, names in by_call.items():
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        message = f"this does not take {', '.join(names[:5])}{more}, and nothing else renders them"
+        fix = "match them too: `**/*.y*ml` takes subfolders and `.yml`"
+        yield Diagnostic("YAML_LEFT_OUT", message, fix, call, severity="warning")
+
+
+def _matches(path: str, base: Path, root: Path) -> list[Path]:
+    if path and os.path.lexists(base / path):
+        names = [path]
+    elif is_remote(path) or path.startswith("git:"):
+        message = (
+            "`yaml_file` takes no URL: a render has no network, and a URL's content can change"
+        )
+        fix = "download the file, commit it, and name it by its path from this file"
+        raise RenderError(Diagnostic("YAML_IS_REMOTE", message, fix, sensitive="@" in path))
+    elif not path or "\0" in path:
+        names = []
+    else:
+        check_inside(base / os.path.dirname(re.split(r"[*?[]", path)[0]), root)
+        names = glob.glob(path, root_dir=base, recursive=True)
+    for name in names:
+        check_inside(base / name, root)
+    return [_tidy(each) for each in sorted(base / name for name in names)]
+
+
+def _tidy(path: Path) -> Path:
+    """Without `..`, unless that steps back over a symbolic link."""
+    short = os.path.normpath(path)
+    return Path(short) if os.path.realpath(short) == os.path.realpath(path) else path
+
+
+def _files(match: Path) -> list[Path]:
+    if not match.is_dir():
+        return [match]
+    if file := kustomization_in(match):
+        return [file]
+    return [each for each in _listing(match) if each.suffix in SUFFIXES and not each.is_dir()]
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        message = f"the folder `{folder.name}` cannot be read: {error.strerror}"
+        raise refuse("FILE_UNREADABLE", message, fix="make it readable") from None
+
+
+def _documents(file: Path, root: Path) -> Iterator[Document]:
+    for obj, where in load_objects(read_bytes(file, root), str(file)):
+        if group_kind(obj)[0] == "kustomize.config.k8s.io":
+            message = "this is a kustomization, in a file that kustomize would not take for one"
+            fix = "put it in a kustomization.yaml of its own, and name its folder"
+            raise RenderError(Diagnostic("YAML_IS_KUSTOMIZATION", message, fix, where))
+        yield Document(obj, where, str(dig(obj, "metadata", "name") or ""))
+
+
+def _nearest(path: str, base: Path) -> str:
+    if "\\" in path:
+        return "separate folders with `/`"
+    folder, name = os.path.split(path.rstrip("/"))
+    try:
+        near = suggest(name, os.listdir(base / folder))
+    except (OSError, ValueError):
+        near = ""
+    return near if near.startswith("did you") else "write the path from the folder of this file"
+
+
+def _passed_over(path: str, base: Path, matches: list[Path]) -> Iterator[Path]:
+    stem, suffix = os.path.splitext(path)
+    if suffix in SUFFIXES[:2] and stem.endswith("*"):
+        others = glob.glob(f"{stem}.*", root_dir=base, recursive=True)
+        yield from (base / each for each in sorted(others) if _looks_like_yaml(each))
+    for folder in (each for each in matches if each.is_dir() and not kustomization_in(each)):
+        for at, below, names in os.walk(folder):
+            below[:] = sorted(each for each in below if not each.startswith("."))
+            yield from (Path(at, each) for each in sorted(names) if _looks_like_yaml(each))
+
+
+def _looks_like_yaml(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES[:2])
