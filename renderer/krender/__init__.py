@@ -8,7 +8,7 @@ from __future__ import annotations
 TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
     from krender import testing
-    from krender.authoring import cel, k8s, simple
+    from krender.authoring import cel, env, k8s, secrets, simple
     from krender.authoring.artifacts import artifact
     from krender.authoring.assumed import assume_exists
     from krender.authoring.compositions import (
@@ -43,6 +43,7 @@ __all__ = [
     "cel",
     "collection",
     "composition",
+    "env",
     "external",
     "instance",
     "k8s",
@@ -51,12 +52,13 @@ __all__ = [
     "publish",
     "resource",
     "resource_graph",
+    "secrets",
     "simple",
     "testing",
     "yaml_file",
 ]
 
-_MODULES = {"cel": "authoring.cel", "k8s": "authoring.k8s", "simple": "authoring.simple"}
+_MODULES = {name: f"authoring.{name}" for name in ("cel", "env", "k8s", "secrets", "simple")}
 _HOMES = {
     "artifacts": ("artifact",),
     "assumed": ("assume_exists",),

@@ -35,6 +35,7 @@ def render(sources: Sequence[Source], settings: Settings) -> Rendered:
         if file.resolve() not in declarations.yaml_read:
             problems.add(*errors)
             assembly.add(found)
+    problems.add(*declarations.warnings)
     if not problems.has_errors:
         _warn_of_unread_parameters(declarations, problems)
         _warn_of_unread_yaml(declarations, passed, problems)

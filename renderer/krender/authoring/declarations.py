@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from krender.core.assumed import Assumed
-from krender.core.diagnostics import Location, refuse, user_location
+from krender.core.diagnostics import Diagnostic, Location, refuse, user_location
 from krender.core.objects import Object
 from krender.load.hook import loading_file
 from krender.load.options import Settings
@@ -42,6 +42,7 @@ class Declarations:
     yaml_found: dict[tuple[Path, str], list[Document]] = field(default_factory=dict)
     yaml_passed_over: dict[Path, Location | None] = field(default_factory=dict)  # by which call
     parameters_read: set[str] = field(default_factory=set)
+    warnings: list[Diagnostic] = field(default_factory=list)
     assumed: list[Assumed] = field(default_factory=list)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from krender.checks import ciphertext
 from krender.checks.characters import unwritable
 from krender.checks.deletion_policy import written_policy_problem
 from krender.core.diagnostics import Diagnostic
@@ -29,6 +30,8 @@ class InstanceChecks:
             faults = written_policy_problem(child.object, self.settings), unwritable(child.object)
             for each in filter(None, faults):
                 yield replace(each, location=instance.location, path=child.id, sensitive=True)
+            if child.object["kind"].endswith("Secret"):
+                yield from ciphertext.child_problems(child.object, instance.location, placed)
             name = child.identity
             if name is None or (name.namespace == "default" and not placed):
                 continue

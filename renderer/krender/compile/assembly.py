@@ -9,6 +9,7 @@ from typing import Any
 from krender.authoring.compositions import Composition
 from krender.authoring.declarations import Plain, Published
 from krender.authoring.instances import Instance
+from krender.checks import ciphertext
 from krender.checks import objects as rules
 from krender.checks.instances import InstanceChecks
 from krender.checks.warnings import weighed
@@ -110,6 +111,7 @@ class Assembly:
         outputs = rules.distinct(self.with_namespaces(), self.problems)
         for output in outputs:
             self.problems.add(*rules.written_by_hand(output, self.settings))
+            self.check_ciphertext(output)
         self.check_instances(outputs)
         self.stop_on_errors()
         if self.settings.mode == "direct":
@@ -166,6 +168,15 @@ class Assembly:
                     made.extend(namespaces)
                 made.append(output)
         return made
+
+    def check_ciphertext(self, output: Output) -> None:
+        obj, where = output.object, output.location
+        if is_rgd(obj):
+            compiled = self.by_kind.get(served_kind(obj)) if output.generated else None
+            lines = compiled.locations if compiled else {}
+            self.problems.add(*ciphertext.template_problems(obj, where, lines))
+        elif obj["kind"].endswith("Secret"):
+            self.problems.add(*ciphertext.ciphertext_problems(obj, where))
 
     def check_instances(self, outputs: Sequence[Output]) -> None:
         checks = InstanceChecks(list(outputs), self.settings)

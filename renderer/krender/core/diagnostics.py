@@ -79,7 +79,9 @@ class Diagnostic:
         if not self.sensitive and not _SECRET_WORDS.search(line + self.location.statement()):
             return line
         # A YAML value needs no quotes, so none of such a line is safe to show.
-        return _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
+        line = _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
+        hides_numbers = self.sensitive and _SECRET_WORDS.search(self.location.statement())
+        return re.sub(r"\b\d[\w.]{2,}", "...", line) if hides_numbers else line
 
     def __str__(self) -> str:
         where = f"{self.location}: " if self.location else ""

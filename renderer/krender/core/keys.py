@@ -8,6 +8,7 @@ ARTIFACT_BINDINGS_FIELD = "typekroArtifactBindings"
 LIFECYCLE = "krender.dev/lifecycle"  # label on Namespaces and RGDs: plain or managed
 RGD_NAME = "krender.dev/rgd"  # label on an instance
 DEPENDS_ON = "krender.dev/depends-on"  # on a child: its expression makes kro wait
+ENCRYPTED_FOR = "krender.dev/encrypted-for-namespace"  # on a child that is tied to one
 # On an RGD: JSON from each dotted status path to the OpenAPI type that kro will infer for it.
 # The job has no type checker, and reads this to compare an RGD with the live CRD.
 STATUS_TYPES = "krender.dev/status-types"

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from traceback import walk_tb
-from types import FrameType
+from types import FrameType, ModuleType
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
 
@@ -49,12 +50,24 @@ def _fix(error: BaseException, frames: _Frames) -> str:
     known: list[str] = []
     if isinstance(error, NameError) and frames:
         known = [*frames[-1][0].f_locals, *frames[-1][0].f_globals]
+    elif isinstance(error, AttributeError) and (fix := _of_the_other_secrets(error)):
+        return fix
     elif isinstance(error, AttributeError) and error.name:
         known = dir(error.obj)
     elif isinstance(error, ModuleNotFoundError):
         return "check the name; a local module must be in this folder or the project's root"
     near = suggest(getattr(error, "name", None) or "", (n for n in known if n[0] not in "_@"))
     return near if near.startswith("did you mean") else "correct the code at this line"
+
+
+def _of_the_other_secrets(error: AttributeError) -> str | None:
+    """Python has a module of that name too, and an editor may import either."""
+    module = error.obj.__name__ if isinstance(error.obj, ModuleType) else None
+    if module == "secrets" and error.name in dir(import_module("krender.authoring.secrets")):
+        return "this is Python's own `secrets`: write `from krender import secrets`"
+    if module == "krender.authoring.secrets" and str(error.name).startswith(("token_", "rand")):
+        return "this is krender's `secrets`; a random value would change with every render"
+    return None
 
 
 @contextmanager
