@@ -1,5 +1,6 @@
 """On the real kro, each example and each part of the graph gives what `expand` says."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -45,8 +46,9 @@ def test_optionals_with_the_omit_gate(kro, tmp_path):
         kro.start()
 
 
-@pytest.mark.parametrize("folder", sorted(each.name for each in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("folder", sorted({x.name for x in EXAMPLES.iterdir()} - {"broken"}))
 def test_each_example(kro, tmp_path, folder):
+    shutil.copytree(EXAMPLES / folder, tmp_path, dirs_exist_ok=True)
     for file in (EXAMPLES / folder).glob("*.py"):  # under names that no other test has
         text = file.read_text().replace('"example.com/', f'"{prefix(kro, "e")}.example.com/')
         text = text.replace('"shop"', '"example-shop"')
