@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse, suggest
+from krender.core.frozen import frozen
 from krender.expr.nodes import Select
 from krender.expr.types import STRING, MapOf
 from krender.trace.session import session
@@ -30,7 +30,7 @@ def _checked(name: object) -> str:
     return name
 
 
-@dataclass(frozen=True)
+@frozen
 class Artifact:
     name: str
 

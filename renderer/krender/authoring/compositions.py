@@ -7,7 +7,7 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Concatenate, Generic, Literal, TypeVar
 
 from krender.authoring.declarations import Published, checked_wave, declare
@@ -15,6 +15,7 @@ from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
 from krender.checks.names import check_definition
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
+from krender.core.frozen import frozen
 from krender.core.keys import ARTIFACT_BINDINGS_FIELD
 from krender.core.objects import split_api_version
 from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
@@ -49,7 +50,7 @@ class Condition(Model):
     message: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Column:
     """A column of `kubectl get`. The path is in the cluster's spelling: `.status.readyReplicas`."""
 
@@ -59,7 +60,7 @@ class Column:
     wide: bool = False  # shown only with `-o wide`
 
 
-@dataclass(frozen=True)
+@frozen
 class Definition:
     """What a composition says of its RGD."""
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
 from typing import Any
 
 import annotated_types
 from pydantic.fields import FieldInfo
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
+from krender.core.frozen import changed, frozen
 from krender.expr.types import DOUBLE, INT, STRING, ListOf, Scalar, Struct, Type
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     name: str | None = None
     description: str | None = None
@@ -32,11 +33,7 @@ class Options:
     validation: tuple[str, ...] = ()
 
     def given(self) -> dict[str, Any]:
-        return {
-            each.name: value
-            for each in fields(self)
-            if (value := getattr(self, each.name)) is not each.default
-        }
+        return {name: x for name, x in vars(self).items() if x is not getattr(Options, name)}
 
     @property
     def is_set(self) -> bool:
@@ -64,7 +61,7 @@ def merged(options: Options, metadata: Iterable[object]) -> Options:
     for item in metadata:
         for name, value in _settings(item):
             kept = options.validation + value if name == "validation" else value
-            options = replace(options, **{name: kept})  # type: ignore[arg-type,unused-ignore]
+            options = changed(options, **{name: kept})
     return options
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from krender.authoring.compositions import Composition, Metadata, Spec, Status, checked_composition
@@ -12,6 +11,7 @@ from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Model
 from krender.authoring.plain import as_json
 from krender.core.diagnostics import Location, refuse, user_location
+from krender.core.frozen import frozen
 from krender.trace.values import running
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         def status(self) -> _Status: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Instance:
     composition: Composition[Any, Any]
     name: str

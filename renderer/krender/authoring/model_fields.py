@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic.fields import FieldInfo
@@ -16,12 +16,13 @@ from krender.authoring.model_source import field_location
 from krender.authoring.models import Model
 from krender.authoring.patterns import matcher
 from krender.core.diagnostics import Problems, RenderError, refuse
+from krender.core.frozen import changed, frozen
 from krender.expr.types import Member, Struct
 
 _READABLE_IN_CEL = re.compile(r"[A-Za-z_./-][A-Za-z0-9_./-]*")
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelField:
     python_name: str
     name: str
@@ -103,7 +104,7 @@ def _fields(cls: type[Model]) -> dict[str, ModelField]:
 
 def _field(python_name: str, info: FieldInfo) -> ModelField:
     shape = shape_of(info.annotation, model_type)
-    shape = replace(shape, options=merged(shape.options, [info]))
+    shape = changed(shape, options=merged(shape.options, [info]))
     level: Shape | None = shape
     while level:
         check_options(level.options, level.type)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from krender.authoring.handles import ResourceHandle
@@ -11,7 +12,7 @@ from krender.checks.deletion_policy import policy_problem
 from krender.core import keys
 from krender.core.diagnostics import RenderError, refuse, suggest
 from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
-from krender.expr.types import STRING
+from krender.expr.types import STRING, Struct
 from krender.trace import build, calls, comparisons, mappings, runs, strings
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import SELF, Resource
@@ -31,6 +32,8 @@ def refuse_unknown(given: Mapping[str, Any], known: tuple[str, ...] = ()) -> Non
 
 
 def condition(include_when: Any) -> Node:
+    if include_when is True:
+        return build.TRUE
     if callable(include_when) and not hasattr(include_when, "_trace"):
         raise mismatch("`include_when` takes a condition, not a function", "drop the `lambda:`")
     if isinstance(include_when, str | list | tuple):
@@ -53,6 +56,8 @@ def readiness(resource: Resource, ready_when: Any) -> Node | None:
         )
     if not callable(ready_when) or hasattr(ready_when, "_trace"):
         raise _bad_readiness(id_, "`ready_when` takes a function", "write `lambda self: ...`")
+    if getattr(ready_when, "__module__", "") == "krender.authoring.simple":
+        return _default_test(ready_when, resource.kind.type)
     result = calls.apply(ready_when, Sym(Var(SELF, type=resource.kind.type), observed=True))
     test = comparisons.truth(result)
     if test == build.FALSE or isinstance(result, str):
@@ -68,8 +73,16 @@ def readiness(resource: Resource, ready_when: Any) -> Node | None:
     return None if test == build.TRUE else test
 
 
+@cache
+def _default_test(rule: Callable[[Any], Any], kind: Struct) -> Node:
+    """A short form's rule reads only its own object, so every resource can share the result."""
+    return comparisons.truth(rule(Sym(Var(SELF, type=kind), observed=True)))
+
+
 def add_dependencies(draft: Draft, depends_on: Any) -> None:
     """kro orders by references alone, so each dependency is read in an annotation."""
+    if type(depends_on) is tuple and not depends_on:
+        return
     given = [depends_on] if isinstance(depends_on, Sym) else depends_on
     pieces = [cases(_mention, each, none=True) for each in _members(runs.parts_of(given))]
     if pieces := [each for each in pieces if not isinstance(each, str)]:
@@ -136,6 +149,8 @@ def add_deletion_policy(draft: Draft, policy: Any) -> None:
 
 def _take_policy(draft: Draft, option: Any) -> Any:
     """The raw annotation counts as the option."""
+    if draft.metadata.get("annotations") is None:
+        return option
     pairs = draft.pairs("annotations")
 
     def is_policy(pair: Any) -> bool:

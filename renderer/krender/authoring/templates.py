@@ -48,7 +48,7 @@ def _fields(value: Any, what: str) -> dict[str, Any]:
         if isinstance(value, Sym):
             raise untranslatable(f"kro needs {what} field by field", "write it as a dict")
         raise mismatch(f"{what} must be a dict, not {type_name(value)}", "write it as a dict")
-    if (known := mappings.by_key(mappings.pairs(value))) is None:
+    if (known := mappings.known_entries(value)) is None:
         raise untranslatable(f"kro needs the keys of {what} as constants", "write each by name")
     return known
 

@@ -17,7 +17,9 @@ def dependencies(resources: Sequence[Resource]) -> dict[str, list[str]]:
         each.id: [*dict.fromkeys(n for node in each.nodes() for n in free_names(node) if n in ids)]
         for each in resources
     }
-    in_order(reads, ids, "give one of them the value from the spec, or a constant")
+    position = {id_: number for number, id_ in enumerate(ids)}
+    if any(position[read] >= position[id_] for id_ in reads for read in reads[id_]):
+        in_order(reads, ids, "give one of them the value from the spec, or a constant")
     return reads
 
 

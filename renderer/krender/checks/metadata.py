@@ -27,7 +27,7 @@ def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) ->
 def check_metadata(draft: Draft) -> None:
     found: list[Diagnostic] = []
     for field in ("labels", "annotations"):
-        for key, _ in runs.leaves(draft.pairs(field)):
+        for key, _ in () if draft.metadata.get(field) is None else runs.leaves(draft.pairs(field)):
             version = draft.run.settings.kro_version
             if isinstance(key, str) and (why := reserved_because(field, key, version)):
                 message, path = f"`{key}` is reserved: {why}", f"{draft.id}.metadata.{field}"

@@ -38,6 +38,7 @@ class Assembly:
         self.settings, self.problems, self.publish_all = settings, problems, publish_all
         self.catalog = catalog_of([], settings.crds)
         self.compiled: dict[Composition[Any, Any], Compiled | None] = {}
+        self.rgds: dict[Composition[Any, Any], Object] = {}
         self.by_kind: dict[_Kind, Compiled] = {}
         self.graphs: dict[_Kind, Graph] = {}
         self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
@@ -75,9 +76,14 @@ class Assembly:
             self.problems.add(replace(each, severity="warning") if item.hand_written else each)
         self.outputs.append(output)
 
+    def rgd(self, compiled: Compiled) -> Object:
+        if compiled.composition not in self.rgds:
+            self.rgds[compiled.composition] = rgd_of(compiled)
+        return self.rgds[compiled.composition]
+
     def publish(self, compiled: Compiled) -> None:
         definition = compiled.composition.definition
-        self.outputs.append(Output(rgd_of(compiled), definition.location, definition.wave, True))
+        self.outputs.append(Output(self.rgd(compiled), definition.location, definition.wave, True))
 
     def compile(self, comp: Composition[Any, Any]) -> Compiled | None:
         if comp in self.compiled:
@@ -144,7 +150,9 @@ class Assembly:
         for kind, compiled in self.by_kind.items():
             try:
                 version = self.settings.kro_version
-                self.graphs[kind] = read_graph(rgd_of(compiled), self.catalog, kro_version=version)
+                self.graphs[kind] = read_graph(
+                    self.rgd(compiled), self.catalog, kro_version=version
+                )
             except RenderError as error:
                 for each in error.diagnostics:
                     own = compiled.locations.get((each.path or "").partition(".")[0])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from krender.authoring.artifacts import Output
@@ -14,6 +13,7 @@ from krender.compile.simpleschema import simple_schema
 from krender.compile.status import Status
 from krender.core import keys
 from krender.core.diagnostics import Location, Problems, refuse
+from krender.core.frozen import frozen
 from krender.load.failures import as_refusal
 from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
@@ -23,7 +23,7 @@ from krender.trace.running import new_session, run_function
 from krender.trace.session import Session
 
 
-@dataclass(frozen=True)
+@frozen
 class Compiled:
     composition: Composition[Any, Any]
     schema: dict[str, Any]  # the RGD's `spec.schema`, but for its names; the status holds nodes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from krender.authoring.field_options import problem
@@ -12,12 +12,13 @@ from krender.authoring.model_shapes import Shape
 from krender.authoring.model_source import field_location
 from krender.authoring.model_values import to_json
 from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
+from krender.core.frozen import frozen
 from krender.expr.types import ListOf, Struct
 
 _IMMUTABLE = "self == oldSelf"  # the rule that kro writes
 
 
-@dataclass(frozen=True)
+@frozen
 class _Place:
     repeats: int | None = 1  # the most values that an instance can have here; None for no limit
     has_old_value: bool = True

@@ -4,12 +4,29 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from krender.compile.static_types import statically
 from krender.expr.nodes import Call, Has, Index, Node, Select, Var, map_children, walk
-from krender.expr.types import DOUBLE, DYN, STRING, TIMESTAMP
+from krender.expr.types import BOOL, DOUBLE, DYN, STRING, TIMESTAMP
 from krender.trace import build
+from krender.trace.graph import SELF, unwrapped
+from krender.trace.session import Session
+
+# The short forms share their tests. Each is held, so that its id stays its own.
+_COMPILED: dict[object, tuple[Node, Node]] = {}
 
 
-def on_plain_json(node: Node) -> Node:
+def ready_when(run: Session, test: Node, subject: Var) -> Node:
+    """The traced test, for the variable that kro gives it."""
+    key = id(test), subject, run.settings.kro_version
+    if key not in _COMPILED:
+        if len(_COMPILED) > 1024:
+            _COMPILED.clear()
+        own = unwrapped(build.substitute(test, {SELF: subject}))
+        _COMPILED[key] = statically(run, _on_plain_json(own), BOOL), test
+    return _COMPILED[key][0]
+
+
+def _on_plain_json(node: Node) -> Node:
     """The test in a form that means the same to both."""
     names = (each.name for each in walk(node) if isinstance(each, Select | Has))
     converted = _converted(node)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from krender.authoring.resources import within_scopes
 from krender.checks.characters import unwritable
 from krender.checks.dependencies import dependencies
-from krender.compile.readiness import on_plain_json
+from krender.compile.readiness import ready_when
 from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.frozen import frozen
 from krender.core.objects import dig, group_kind, is_crd
 from krender.expr.nodes import (
     Binary,
@@ -28,7 +29,7 @@ from krender.expr.nodes import (
 from krender.expr.types import BOOL, DYN, STRING, ListOf, Struct
 from krender.trace import build, logic, runs
 from krender.trace.fitting import as_node
-from krender.trace.graph import SELF, Resource, has_expression, map_nodes, nodes_in, unwrapped
+from krender.trace.graph import Resource, has_expression, map_nodes, nodes_in, unwrapped
 from krender.trace.session import RESERVED_IDS, Session
 
 # kro finds an expression again by its path, which these keys break.
@@ -38,7 +39,7 @@ _NEVER_FAILS = frozenset(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class GraphResource:
     id: str
     template: dict[str, Any]
@@ -73,7 +74,6 @@ class Graph:
             raise RenderError(replace(found, path=resource.id))
         is_collection = bool(resource.loops) or resource.id in self.outliving
         subject = Var("each" if is_collection else resource.id, type=resource.kind.type)
-        ready = resource.ready_when and build.substitute(resource.ready_when, {SELF: subject})
         condition = build.TRUE if resource.id in self.outliving else resource.condition
         compiled = GraphResource(
             resource.id,
@@ -81,7 +81,7 @@ class Graph:
             resource.external,
             None if condition == build.TRUE else statically(self.run, self.final(condition), BOOL),
             None,
-            ready and statically(self.run, on_plain_json(unwrapped(ready)), BOOL),
+            resource.ready_when and ready_when(self.run, resource.ready_when, subject),
         )
         return self.repeated(resource, compiled) if is_collection else compiled
 
@@ -197,6 +197,6 @@ def _protected(template: Any) -> Any:
     if not isinstance(template, dict):
         return template
     for key, value in template.items():
-        if _BREAKS_PATHS.search(key) and has_expression(value):
+        if not key.isalnum() and _BREAKS_PATHS.search(key) and has_expression(value):
             return build.dyn(as_node(template, DYN))
     return {key: _protected(value) for key, value in template.items()}

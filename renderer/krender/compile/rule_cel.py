@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from krender.authoring.field_options import problem
 from krender.core.diagnostics import RenderError
+from krender.core.frozen import frozen
 from krender.expr.checker import check
 from krender.expr.evaluator import EvaluationError, evaluate
 from krender.expr.nodes import (
@@ -33,7 +34,7 @@ _ONLY_IN_THE_SERVER = {"sets", "format", "string", "int", "double", "bool", "lis
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     node: Node | None  # None where krender cannot check it
     reads_old_value: bool

@@ -68,7 +68,8 @@ class Status:
         node = statically(self.run, self.graph.final(as_node(content, type_)), type_)
         if present != build.TRUE:
             return build.optional(self.graph.final(present), node)
-        if schema := openapi(as_kro_sees_it(self.run, node)):
+        seen = type_ if build.is_simple_type(type_) else as_kro_sees_it(self.run, node)
+        if schema := openapi(seen):
             self.types[path] = schema
         return self.reading_something(node)
 

@@ -7,12 +7,14 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from types import FrameType
 from typing import Literal
+
+from krender.core.frozen import frozen
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _PIPELINE = os.path.join(PACKAGE_FOLDER, "compile", "assembly.py")
@@ -58,7 +60,7 @@ class Location:
         return f"{self.shown_file}:{self.line}" if self.line else self.shown_file
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     code: str
     message: str
@@ -109,6 +111,7 @@ class RenderError(Exception):
         return "\n\n".join(map(str, self.diagnostics))
 
 
+@cache
 def is_user_file(file: str) -> bool:
     if "site-packages" in file and not file.startswith(PACKAGE_FOLDER):
         return not _CALLERS.search(file)
@@ -169,17 +172,17 @@ class Problems:
 
     def __init__(self) -> None:
         self.found: list[Diagnostic] = []
+        self._seen: set[Diagnostic] = set()
 
     def add(self, *diagnostics: Diagnostic) -> None:
-        self.found.extend(each for each in diagnostics if each not in self.found)
+        for each in diagnostics:
+            if each not in self._seen:
+                self._seen.add(each)
+                self.found.append(each)
 
-    @contextmanager
-    def collecting(self, location: Location | None = None) -> Iterator[None]:
+    def collecting(self, location: Location | None = None) -> _Collecting:
         """Keep a refusal raised inside, placed at `location` if it has no place, and go on."""
-        try:
-            yield
-        except RenderError as error:
-            self.add(*(each.at(location) for each in error.diagnostics))
+        return _Collecting(self, location)
 
     @property
     def has_errors(self) -> bool:
@@ -188,3 +191,19 @@ class Problems:
     def raise_errors(self) -> None:
         if self.has_errors:
             raise RenderError(*self.found)
+
+
+class _Collecting:
+    def __init__(self, problems: Problems, location: Location | None) -> None:
+        self.problems, self.location = problems, location
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, _kind: object, error: BaseException | None, _traceback: object
+    ) -> bool | None:
+        if not isinstance(error, RenderError):
+            return None
+        self.problems.add(*(each.at(self.location) for each in error.diagnostics))
+        return True

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from krender.core.diagnostics import Location
+from krender.core.frozen import frozen
 
 
 class Ref(NamedTuple):
@@ -17,14 +17,14 @@ class Ref(NamedTuple):
         return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Provide:
     ref: Ref
     location: Location | None
     keys: frozenset[str] | None = None  # of a Secret or ConfigMap, where all are known
 
 
-@dataclass(frozen=True)
+@frozen
 class Need:
     """A reference that the render itself does not meet."""
 
@@ -36,7 +36,7 @@ class Need:
     external: bool = False  # declared to exist, so that it needs no provider
 
 
-@dataclass(frozen=True)
+@frozen
 class Inventory:
     provides: tuple[Provide, ...] = ()
     needs: tuple[Need, ...] = ()

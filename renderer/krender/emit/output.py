@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from krender.core.diagnostics import Location
+from krender.core.frozen import frozen
 from krender.core.objects import Object, dig
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     object: Object
     location: Location | None

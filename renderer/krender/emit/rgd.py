@@ -11,7 +11,7 @@ from krender.compile.resources import GraphResource
 from krender.core import keys
 from krender.core.diagnostics import refuse
 from krender.core.objects import Object, split_api_version
-from krender.expr.nodes import Literal, Macro, Node, Select, Var, changed, map_children
+from krender.expr.nodes import Literal, Macro, Node, Select, Var, map_children
 from krender.expr.printer import to_template
 from krender.expr.types import STRING
 from krender.trace import build
@@ -61,6 +61,8 @@ def written(template: Any) -> Any:
         return to_template([template])
     if not isinstance(template, Node):
         return template
+    if type(template) is Select:
+        return _expression(template)
     pieces = build.operands(template, "+") if template.type == STRING else [template]
     return to_template([*map(_part, pieces)])
 
@@ -78,9 +80,11 @@ def _expression(node: Node) -> str:
 def named(node: Node, names: dict[str, str] | None = None, depth: int = 0) -> Node:
     """Macro variables named by depth, since kro loses track of one that hides another."""
     names = names or {}
-    if type(node) is Select:
-        operand = named(node.operand, names, depth)
-        return node if operand is node.operand else changed(node, operand=operand)
+    root = node
+    while type(root) is Select:
+        root = root.operand
+    if type(root) is Var and root.name not in names and not root.name.startswith("%"):
+        return node
     if isinstance(node, Var) and node.name.startswith("%"):
         message = (
             "an item of a loop over a symbolic list is read after that loop, through a closure"

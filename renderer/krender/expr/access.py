@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import binascii
+from functools import lru_cache
 from typing import Any
 
 from krender.expr.functions.times import parse_duration, parse_stored_time
@@ -95,6 +96,7 @@ def has(operand: Any, key: Any) -> bool | Unknown:
     return Unknown(found.references) if isinstance(found, Unknown) else bool(found.present)
 
 
+@lru_cache(maxsize=8192, typed=True)  # each stage names the same fields
 def step(reference: str, key: Any) -> str:
     """The path of a key or an index below another path."""
     if isinstance(key, str) and is_selector(key):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from krender.core.diagnostics import suggest
+from krender.core.frozen import changed
 from krender.expr import mistakes
 from krender.expr.functions import overloads_of
 from krender.expr.functions.registry import KroVersion, TypeParameter, parse_types
@@ -27,8 +29,8 @@ from krender.expr.nodes import (
     Ternary,
     Unary,
     Var,
-    changed,
     children,
+    free_names,
     map_children,
 )
 from krender.expr.parser import UNRESOLVED
@@ -53,16 +55,27 @@ _OPTIONAL_INDEX = [
     parse_types("map(A, B), A -> optional(B)"),
     *_INDEX_OF_OPTIONAL,
 ]
+_CHECKED: dict[tuple[Any, ...], tuple[Node, Node, object]] = {}
 _RESULTS: dict[tuple[Any, ...], Type] = {}  # of functions, for operands whose types are settled
 
 
 def check(node: Node, scope: Mapping[str, Type], *, kro_version: KroVersion = (0, 9, 3)) -> Node:
     """The node with its types filled in. A Var that the parser did not make may bring its own."""
+    # A graph repeats its references, and the parser gives one node for one text.
+    types = [*map(scope.get, free_names(node))]
+    if known := _CHECKED.get(key := (kro_version, id(node), *map(id, types))):
+        return known[0]
     checker = _Checker(scope, kro_version)
-    node = checker.visit(node, {})
+    typed = checker.visit(node, {})
     for each in checker.made:  # no one else holds these yet
         each.__dict__["type"] = checker.types.final(each.type)
-    return node
+    if len(_CHECKED) > 4096:
+        _CHECKED.clear()
+    _CHECKED[key] = typed, node, types  # held, so that their ids stay theirs
+    return typed
+
+
+_scalar = cache(Scalar)
 
 
 def _is_resource(type_: Type) -> bool:
@@ -80,7 +93,7 @@ class _Checker:
         self.made: list[Node] = []
 
     def visit(self, node: Node, bound: Scope) -> Node:
-        if isinstance(node, Select):
+        if type(node) is Select:
             operand = self.visit(node.operand, bound)
             node = self.select(changed(node, operand=operand))
         elif isinstance(node, Var):
@@ -110,7 +123,7 @@ class _Checker:
     def type_of(self, node: Node) -> Type:
         match node:
             case Literal(value):
-                return Scalar(kind_of(value))
+                return _scalar(kind_of(value))
             case Index(_, _, optional):
                 return self.apply(node, _OPTIONAL_INDEX if optional else _INDEX)
             case Binary("&&" | "||"):
@@ -190,7 +203,8 @@ class _Checker:
         return self.types.resolve(held)
 
     def select(self, node: Select | Has) -> Node:
-        holder = self.types.resolve(node.operand.type)
+        holder = node.operand.type
+        holder = holder if type(holder) is Placed else self.types.resolve(holder)
         optional = isinstance(holder, OptionalOf) or (isinstance(node, Select) and node.optional)
         name, found = self.field(node, holder.value if isinstance(holder, OptionalOf) else holder)
         result = BOOL if isinstance(node, Has) else OptionalOf(found) if optional else found
@@ -201,12 +215,12 @@ class _Checker:
         """The field's name in the cluster, and its type."""
         if isinstance(holder, MapOf):
             return node.name, holder.value
-        if isinstance(holder, Dyn | TypeParameter):
-            self.types.fit([DYN], [holder])
-            return node.name, DYN
-        if holder == CONDITION and node.name in CONDITION_KEYS:
-            return node.name, STRING
         if not isinstance(holder, Placed):
+            if isinstance(holder, Dyn | TypeParameter):
+                self.types.fit([DYN], [holder])
+                return node.name, DYN
+            if holder == CONDITION and node.name in CONDITION_KEYS:
+                return node.name, STRING
             raise mistakes.no_fields(node, holder)
         members = holder.struct.members
         name = node.name if node.name in members else unescape_field(node.name)

@@ -6,41 +6,43 @@ Nodes are immutable and equal when they print alike, so `type` is not compared.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import is_
-from typing import Any, TypeVar
+from typing import Any
 
+from krender.core.frozen import changed, frozen
 from krender.expr.types import DYN, Type
 
 Primitive = bool | int | float | str | bytes | None
-_N = TypeVar("_N", bound="Node")
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     type: Type = field(default=DYN, compare=False, kw_only=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Literal(Node):
     value: Primitive
 
     # To Python, 1 == 1.0 == True.
     def __eq__(self, other: object) -> bool:
-        return self is other or (type(other) is Literal and repr(self.value) == repr(other.value))
+        if self is other or type(other) is not Literal:
+            return self is other
+        return self.value == other.value and repr(self.value) == repr(other.value)
 
     def __hash__(self) -> int:
         return hash(self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Var(Node):
     """`schema`, a resource's id, an iterator, or a name that a macro binds."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Select(Node):
     """`operand.name` or `operand.?name`. The name is the cluster's; the printer escapes it."""
 
@@ -49,7 +51,7 @@ class Select(Node):
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Has(Node):
     """`has(operand.name)`."""
 
@@ -57,7 +59,7 @@ class Has(Node):
     name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Index(Node):
     """`operand[key]` or `operand[?key]`."""
 
@@ -66,27 +68,27 @@ class Index(Node):
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Unary(Node):
     operator: str  # ! -
     operand: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Binary(Node):
     operator: str  # || && == != < <= > >= in + - * / %
     left: Node
     right: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Ternary(Node):
     test: Node
     then: Node
     otherwise: Node
 
 
-@dataclass(frozen=True)
+@frozen
 class Call(Node):
     """`function(args)`, where the name may have dots, or `target.function(args)`."""
 
@@ -95,7 +97,7 @@ class Call(Node):
     target: Node | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Item(Node):
     """An element of a list literal: `value` or `?value`."""
 
@@ -103,7 +105,7 @@ class Item(Node):
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry(Node):
     """An entry of a map literal: `key: value` or `?key: value`."""
 
@@ -112,17 +114,17 @@ class Entry(Node):
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class ListLiteral(Node):
     items: tuple[Item, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class MapLiteral(Node):
     entries: tuple[Entry, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Macro(Node):
     """`target.name(variables..., args...)`, with the variables in scope in the args.
 
@@ -158,13 +160,6 @@ def children(node: Node) -> tuple[Node, ...]:
         if (held := getattr(node, name)) is not None:
             found += held if type(held) is tuple else (held,)
     return found
-
-
-def changed(node: _N, **fields: Any) -> _N:
-    """As `dataclasses.replace`, in a fifth of its time."""
-    made = object.__new__(type(node))
-    made.__dict__.update(node.__dict__, **fields)
-    return made
 
 
 def map_children(node: Node, change: Callable[[Node], Node]) -> Node:

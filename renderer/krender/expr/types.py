@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from functools import cached_property
+
+from krender.core.frozen import frozen
 
 
 class Type:
     """Equal types are the same type to CEL; what only krender knows is not compared."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scalar(Type):
     name: str
     choices: tuple[str | int, ...] = field(default=(), compare=False)  # all values, if listed
@@ -22,7 +24,7 @@ class Scalar(Type):
         return self.name
 
 
-@dataclass(frozen=True)
+@frozen
 class Dyn(Type):
     """Unchecked by kro. `only` lists the types that the API server will take, if it is known."""
 
@@ -32,7 +34,7 @@ class Dyn(Type):
         return " or ".join(map(str, self.only)) or "dyn"
 
 
-@dataclass(frozen=True)
+@frozen
 class ListOf(Type):
     item: Type
 
@@ -40,7 +42,7 @@ class ListOf(Type):
         return f"list({self.item})"
 
 
-@dataclass(frozen=True)
+@frozen
 class MapOf(Type):
     value: Type
     key: Type = Scalar("string")
@@ -49,7 +51,7 @@ class MapOf(Type):
         return f"map({self.key}, {self.value})"
 
 
-@dataclass(frozen=True)
+@frozen
 class OptionalOf(Type):
     value: Type
 
@@ -57,7 +59,7 @@ class OptionalOf(Type):
         return f"optional({self.value})"
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     """One field of a struct."""
 
@@ -72,7 +74,7 @@ class Member:
         return self.required or self.defaulted
 
 
-@dataclass(frozen=True)
+@frozen
 class Struct(Type):
     """An object with named fields. They load on first use, since schemas are large and recurse."""
 
@@ -85,6 +87,15 @@ class Struct(Type):
     def members(self) -> Mapping[str, Member]:
         """By their names in the cluster."""
         return self.load()
+
+    @cached_property
+    def by_python_name(self) -> Mapping[str, str]:
+        return {x.python_name: name for name, x in self.members.items() if x.python_name}
+
+    @cached_property
+    def needed(self) -> tuple[str, ...]:
+        """The fields that whoever writes it must give."""
+        return tuple(name for name, x in self.members.items() if x.required and not x.defaulted)
 
     def __str__(self) -> str:
         return self.name.rpartition(".")[2]

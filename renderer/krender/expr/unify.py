@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import count
 
+from krender.core.frozen import frozen
 from krender.expr.functions.registry import TypeParameter
 from krender.expr.types import DYN, NULL, Dyn, ListOf, MapOf, OptionalOf, Scalar, Struct, Type
 
 _NEVER_NULL = ("bool", "int", "uint", "double", "string", "bytes", "type")
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed(Type):
     """kro names a struct's type by its path, so one shape at two paths is two types."""
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from krender.core.frozen import frozen
 from krender.expr.types import Struct
 
 INT_MIN, INT_MAX, UINT_MAX = -(2**63), 2**63 - 1, 2**64 - 1
@@ -23,7 +23,7 @@ class Missing(EvaluationError):
         self.variables = tuple(variables)  # those that the failed read names
 
 
-@dataclass(frozen=True)
+@frozen
 class Unknown:
     """A value that only a cluster can give, with the references that it waits for."""
 
@@ -78,7 +78,7 @@ class Opaque:
         raise EvaluationError(f"a value of type {self.kind} cannot be written to an object")
 
 
-@dataclass(frozen=True)
+@frozen
 class Maybe(Opaque):
     """CEL's optional."""
 
@@ -87,7 +87,7 @@ class Maybe(Opaque):
     value: Any = None
 
 
-@dataclass(frozen=True)
+@frozen
 class TypeValue(Opaque):
     kind = "type"
     name: str

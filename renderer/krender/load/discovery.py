@@ -9,12 +9,13 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.frozen import frozen
 from krender.core.text import decode, read_bytes
 from krender.core.yamlio import load_documents
 from krender.emit.tree import is_generated
@@ -39,7 +40,7 @@ _OBJECT_KEYS = frozenset({"apiVersion", "kind", "metadata"})
 _TYPE_LINES = re.compile(r"^apiVersion: +(?![\"']?krender\.dev/).+\nkind: ", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     folder: Path  # importable while its entries run
     entries: tuple[Path, ...]
@@ -74,7 +75,8 @@ class _Finder:
         self.root = root
         self.problems = Problems()
         self._readable: set[Path] = set()
-        self.graph = ImportGraph(lambda file: read_bytes(Path(file), root), str(root))
+        self._read = lru_cache(maxsize=16)(lambda file: read_bytes(Path(file), root))
+        self.graph = ImportGraph(self._read, str(root))
 
     def named_file(self, file: Path) -> Source:
         read_bytes(file, self.root)
@@ -158,7 +160,7 @@ class _Finder:
     def _check_readable(self, entry: Path) -> None:
         """Reading every file that it imports also refuses one that leads outside the root."""
         for file in map(Path, self.graph.reached(str(entry))):
-            if file not in self._readable and b"\0" in read_bytes(file, self.root):
+            if file not in self._readable and b"\0" in self._read(str(file)):
                 message = "this holds NUL bytes, as UTF-16 does, and Python cannot read it"
                 self._report("FILE_ENCODING", message, "save the file as UTF-8", file)
             self._readable.add(file)

@@ -32,12 +32,19 @@ def compile_rewritten(source: str | bytes, file: str, prepare: Prepare | None = 
     from krender.trace import rewrite, rewrite_expressions, runtime
 
     tree = ast.parse(source, file)
-    compile(tree, file, "exec", dont_inherit=True)  # so that a syntax error is the original's
+    data = os.fsencode(source)
+    if b"case" in data or b":=" in data:  # rewriting could hide a syntax error in these
+        compile(tree, file, "exec", dont_inherit=True)
     if prepare is not None:
-        prepare(tree, os.fsencode(source), file)
+        prepare(tree, data, file)
     setattr(builtins, rewrite_expressions.RUNTIME, runtime)
     REWRITTEN.add(file)
-    return compile(rewrite.rewrite(tree), file, "exec", dont_inherit=True)
+    try:
+        return compile(rewrite.rewrite(tree), file, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        failure = error
+    compile(source, file, "exec", dont_inherit=True)  # the original's error, if it has one
+    raise failure
 
 
 class Loader(SourceFileLoader):

@@ -41,16 +41,27 @@ def imports_krender(source_text: str | bytes) -> bool:
 
 def read_imports(source: bytes) -> list[Import]:
     """`from a import b` gives `a.b`, since b may be a module."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = compile(source, "<source>", "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    # No import follows the last such word, and most often that is near the top.
+    head = source[: source.find(b"\n", source.rfind(b"import")) + 1]
+    if b"import" in head and (tree := _parsed(head)):
+        found = list(_written_imports(tree))
+        if _names_krender(found) and b"import_module" not in head and b"__import__" not in head:
+            return found
+    if (tree := _parsed(source)) is None:
         return list(_guessed_imports(source))
     found = list(_written_imports(tree))
     if b"import_module" in source or b"__import__" in source:
         found += _called_imports(tree)
     return found
+
+
+def _parsed(source: bytes) -> _ast.AST | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(source, "<source>", "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 class ImportGraph:

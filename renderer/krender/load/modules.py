@@ -21,6 +21,7 @@ from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.text import read_bytes
 from krender.load import hook
 from krender.load.failures import as_refusal
+from krender.trace.syntax import statements
 
 
 class Project(hook.Finder):
@@ -86,7 +87,7 @@ class _ProjectLoader(hook.Loader):
             raise
 
     def refuse_standard_names(self, tree: ast.Module, _: bytes, file: str) -> None:
-        for node in ast.walk(tree):
+        for node in statements(tree):
             for name in _imported(node):
                 top = name.partition(".")[0]
                 if top in sys.stdlib_module_names and self.is_local(name):

@@ -25,6 +25,8 @@ class Rejected(Exception):
 
 def to_json(value: Any, path: str, *, bytes_allowed: bool) -> Any:
     """The result of an expression as JSON."""
+    if type(value) is str:
+        return value
     if isinstance(value, dict):
         if not all(isinstance(key, str) for key in value):
             raise Rejected(path, "a map has a key that is no string", "convert it with `string()`")
@@ -45,6 +47,12 @@ def to_json(value: Any, path: str, *, bytes_allowed: bool) -> Any:
 
 def as_stored(value: Any, type_: Type, path: str = "") -> Any:
     """Without the nulls that read back as absent. Raises Rejected for a wrong field or type."""
+    if type(value) is dict and type(type_) is Struct:
+        return _struct(value, type_, path)
+    if (type(value) is str and type_ is types.STRING) or (
+        type(value) is int and type_ is types.INT
+    ):
+        return value
     if isinstance(value, Unknown) or (isinstance(type_, Dyn) and not type_.only):
         return value
     if value is None:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from krender.core.diagnostics import Diagnostic
+from krender.core.frozen import frozen
 from krender.core.objects import Identity, Object, dig, identity
 from krender.expr.access import step
 from krender.expr.values import Unknown
 
 
-@dataclass(frozen=True)
+@frozen
 class RuntimeValue:
     """A field whose value only a cluster can give."""
 
@@ -21,7 +21,7 @@ class RuntimeValue:
     references: tuple[str, ...]  # what it reads, as in svc.spec.clusterIP
 
 
-@dataclass(frozen=True)
+@frozen
 class Child:
     """One object that kro applies, without the labels that kro adds."""
 
@@ -45,7 +45,7 @@ class Child:
         return tuple(RuntimeValue(self.id, path, each.references) for path, each in found)
 
 
-@dataclass(frozen=True)
+@frozen
 class Undecided:
     """A resource of which only a cluster can say whether it exists, or how many times."""
 
@@ -56,7 +56,7 @@ class Undecided:
     references: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """Why an instance does not become ready. It `waits` if an observed object may yet change."""
 
@@ -74,7 +74,7 @@ class Problem:
         return Diagnostic(code, message, self.fix, path=f"{self.id}.{self.path}".rstrip("."))
 
 
-@dataclass(frozen=True)
+@frozen
 class Expansion:
     instance: Object  # with the defaults of its spec
     children: tuple[Child, ...]  # each after its dependencies

@@ -38,18 +38,18 @@ def _visible(struct: Struct) -> dict[str, Type]:
 
 def type_of_field(parent: Type, key: str | int) -> Type:
     """dyn where the schema does not say."""
-    match parent:
-        case Struct() if isinstance(key, str) and key in parent.members:
-            return parent.members[key].type
-        case MapOf(inner) | ListOf(inner):
-            return inner
-    return DYN
+    if type(parent) is Struct:
+        return parent.members[key].type if key in parent.members else DYN  # type: ignore[index]
+    if type(parent) is ListOf:
+        return parent.item
+    return parent.value if type(parent) is MapOf else DYN
 
 
 def filled_fields(value: Any, type_: Type) -> Iterator[tuple[Expression, Type]]:
     """Each expression in a template, with the type of the field that it fills."""
     if isinstance(value, Expression):
         yield value, DYN if hidden_from_cel(type_) else type_
-    elif isinstance(value, dict | list):
+    elif isinstance(value, (dict, list)):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from filled_fields(item, type_of_field(type_, key))
+            if type(item) is not str:
+                yield from filled_fields(item, type_of_field(type_, key))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from krender.core.frozen import frozen
 from krender.core.objects import Object
 from krender.expr.nodes import Item, ListLiteral, Node, Ternary, Var, free_names
 from krender.expr.types import ListOf, Struct, Type
 
 
-@dataclass(frozen=True)
+@frozen
 class Expression:
     """A string value with `${...}` in it. Text around the expressions is joined by `+`."""
 
@@ -26,7 +27,7 @@ class OneOrNone(NamedTuple):
     name: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     id: str
     api_version: str
@@ -65,7 +66,7 @@ class Resource:
     def type_in_scope(self) -> Type:
         return ListOf(self.type) if self.is_collection else self.type
 
-    @property
+    @cached_property
     def dependencies(self) -> tuple[str, ...]:
         """Every id that it mentions, even in a branch that is not taken."""
         reads = expressions_in([self.include_when, [*self.for_each.values()], self.body])
@@ -73,7 +74,7 @@ class Resource:
         return tuple(dict.fromkeys(x for x in names if x != "schema" and x not in self.for_each))
 
 
-@dataclass(frozen=True)
+@frozen
 class Graph:
     name: str
     namespaced: bool
@@ -85,8 +86,9 @@ class Graph:
 
 
 def expressions_in(value: Any) -> Iterator[Expression]:
-    if isinstance(value, Expression):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from expressions_in(item)
+    pending = [value]
+    while pending:
+        if type(each := pending.pop()) is Expression:
+            yield each
+        elif isinstance(each, (dict, list, tuple)):
+            pending += reversed(each.values() if isinstance(each, dict) else each)

@@ -106,7 +106,9 @@ def partly_known(value: Any, type_: Type, reference: str) -> Any:
     if not isinstance(value, dict):
         return value
     fields = {
-        key: partly_known(item, type_of_field(type_, key), step(reference, key))
+        key: item
+        if type(item) is str
+        else partly_known(item, type_of_field(type_, key), step(reference, key))
         for key, item in value.items()
     }
     if (

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
@@ -57,12 +58,13 @@ def _joined(nodes: Sequence[Node]) -> Node:
     return Binary("+", _joined(nodes[:half]), _joined(nodes[half:])) if nodes[1:] else nodes[0]
 
 
-def _map_leaves(value: Any, change: Callable[[Any, str], Any], path: str = "") -> Any:
-    if isinstance(value, dict):
-        return {key: _map_leaves(item, change, step(path, key)) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(_map_leaves(x, change, step(path, at)) for at, x in enumerate(value))
-    return change(value, path)
+@lru_cache(maxsize=4096)
+def _node_of(text: str) -> Node | None:
+    """None for text with no expression in it."""
+    parts = parse_template(text)
+    if all(isinstance(part, str) for part in parts):
+        return None
+    return _joined([Literal(part) if isinstance(part, str) else part for part in parts])
 
 
 class _Reader:
@@ -170,27 +172,34 @@ class _Reader:
         return found
 
     def parsed(self, owner: str, value: Any, path: str = "") -> Any:
-        def parse_leaf(leaf: Any, path: str) -> Any:
-            if not isinstance(leaf, str) or "${" not in leaf:
-                return leaf
+        if isinstance(value, dict):
+            return {key: self.parsed(owner, item, step(path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.parsed(owner, item, step(path, at)) for at, item in enumerate(value)]
+        if not isinstance(value, str) or "${" not in value:
+            return value
+        try:
+            return value if (node := _node_of(value)) is None else Expression(node, path)
+        except RenderError:
             with self.at(owner, path):
-                parts = parse_template(leaf)
-                if all(isinstance(part, str) for part in parts):
-                    return leaf
-                nodes = [Literal(part) if isinstance(part, str) else part for part in parts]
-                return Expression(_joined(nodes), path)
-            return Expression(Literal(None), path)  # stands in for what was refused
-
-        return _map_leaves(value, parse_leaf, path)
+                raise
+        return Expression(Literal(None), path)  # stands in for what was refused
 
     def typed(self, owner: str, value: Any, scope: Mapping[str, Type]) -> Any:
-        def check_leaf(leaf: Any, _path: str) -> Any:
-            if isinstance(leaf, Expression):
-                with self.at(owner, leaf.path):
-                    return replace(leaf, node=check(leaf.node, scope, kro_version=self.kro_version))
-            return leaf
-
-        return _map_leaves(value, check_leaf)
+        if isinstance(value, dict):
+            return {
+                k: x if type(x) is str else self.typed(owner, x, scope) for k, x in value.items()
+            }
+        if isinstance(value, (list, tuple)):
+            return type(value)([self.typed(owner, item, scope) for item in value])
+        if not isinstance(value, Expression):
+            return value
+        try:
+            return Expression(check(value.node, scope, kro_version=self.kro_version), value.path)
+        except RenderError:
+            with self.at(owner, value.path):
+                raise
+        return value
 
     def typed_resource(self, resource: Resource, scope: Mapping[str, Type]) -> Resource:
         id = resource.id
@@ -206,8 +215,9 @@ class _Reader:
             *(() if resource.external else filled_fields(body, resource.type)),
         ]
         for expression, type_ in wanted:
-            with self.at(id, expression.path):
-                _require_type(expression, type_)
+            if expression.node.type is not type_:
+                with self.at(id, expression.path):
+                    _require_type(expression, type_)
         # readyWhen stays untyped, since kro runs it on plain JSON.
         return replace(resource, body=body, include_when=include_when, for_each=for_each)
 

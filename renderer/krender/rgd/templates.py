@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 from typing import Any
 
+from krender.core.frozen import frozen
 from krender.core.objects import Object
 from krender.expr.evaluator import evaluate
 from krender.expr.nodes import free_names
@@ -40,7 +40,7 @@ def all_hold(verdicts: Iterable[bool | Unknown]) -> bool | Unknown:
     return True if unknown is None else unknown
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     """Each method raises Stuck where kro would wait or fail."""
 
@@ -119,11 +119,13 @@ class Template:
         if isinstance(value, Expression):
             return to_json(self._value(value, scope), value.path, bytes_allowed=self.bytes_allowed)
         if isinstance(value, dict):
-            fields = {key: self._filled(item, scope) for key, item in value.items()}
-            return {key: item for key, item in fields.items() if item is not OMIT}
-        if isinstance(value, Sequence) and not isinstance(value, str):
-            items = [self._filled(item, scope) for item in value]
-            return [item for item in items if item is not OMIT]
+            return {
+                key: filled
+                for key, item in value.items()
+                if (filled := item if type(item) is str else self._filled(item, scope)) is not OMIT
+            }
+        if isinstance(value, (list, tuple)):
+            return [filled for item in value if (filled := self._filled(item, scope)) is not OMIT]
         return value
 
     def _holds(self, expression: Expression, scope: Scope) -> bool | Unknown:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from typing import cast
 
 from krender.core.diagnostics import suggest
+from krender.core.frozen import frozen
 from krender.core.objects import Object, dig, split_api_version
 from krender.expr.types import Struct
 from krender.schemas import builtin
@@ -17,7 +17,7 @@ _Name = tuple[str, str]  # apiVersion, kind
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 
 
-@dataclass(frozen=True)
+@frozen
 class Kind:
     api_version: str
     kind: str

@@ -32,6 +32,8 @@ _PYTHON_TYPES = {type_: cls for cls, type_ in build.TYPE_OF.items()}
 
 
 def attribute(value: Any, name: str) -> Any:
+    if isinstance(value, Sym) and narrow(value) is value:
+        return _attribute(value, name)
     return cases(lambda x: _attribute(x, name) if isinstance(x, Sym) else getattr(x, name), value)
 
 
@@ -62,9 +64,8 @@ def _attribute(value: Sym, name: str) -> Any:
         return Sym(Select(value._whole(), name), observed=True)
     if not isinstance(type_, Struct):
         return method(value, class_of(value), name)
-    for cluster_name, member in type_.members.items():
-        if name == member.python_name:
-            return field(value, cluster_name)
+    if name in type_.by_python_name:
+        return field(value, type_.by_python_name[name])
     if type_.model is None or value._observed:
         return field(value, name)
     return _of_model(value, type_, type_.model, name)

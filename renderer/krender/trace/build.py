@@ -85,8 +85,8 @@ def operands(node: Node, operator: str) -> list[Node]:
 
 def _joined(operator: str, neutral: Node, nodes: Iterable[Node]) -> Node:
     terms = dict.fromkeys(term for node in nodes for term in operands(node, operator))
-    if negate(neutral) in terms:
-        return negate(neutral)
+    if (decisive := FALSE if neutral is TRUE else TRUE) in terms:
+        return decisive
     result = neutral
     for term in terms:
         if term != neutral:
@@ -95,7 +95,7 @@ def _joined(operator: str, neutral: Node, nodes: Iterable[Node]) -> Node:
 
 
 def every(*nodes: Node) -> Node:
-    return _joined("&&", TRUE, nodes)
+    return _joined("&&", TRUE, nodes) if nodes else TRUE
 
 
 def some(*nodes: Node) -> Node:

@@ -13,7 +13,7 @@ from krender.core.diagnostics import is_user_file
 from krender.expr.nodes import Node, Select, Ternary
 from krender.expr.types import BOOL, Dyn
 from krender.load.hook import REWRITTEN
-from krender.trace import attributes, build, functions, runs
+from krender.trace import attributes, build, functions, runs, sets
 from krender.trace.effects import taking_from, watching
 from krender.trace.reading import cases, is_literal_choice, narrow, transparent
 from krender.trace.regions import fork
@@ -50,7 +50,8 @@ def _takes_symbolic(function: Any) -> bool:
         case FunctionType():
             if function.__module__ == "contextlib" or function.__code__.co_name == "helper":
                 function = getattr(function, "__wrapped__", function)
-            own = function.__globals__.get("__name__", "").startswith("krender.")
+            module = function.__globals__.get("__name__", "")
+            own = module.startswith("krender.") and module != sets.__name__  # as Python's sets
             return own or is_rewritten(function)
         case type():
             return _stores_arguments(function)

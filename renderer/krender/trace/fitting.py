@@ -23,7 +23,7 @@ from krender.core.diagnostics import (
 )
 from krender.expr.access import step
 from krender.expr.nodes import Entry, Node, Ternary
-from krender.expr.types import BYTES, DOUBLE, DYN, INT, Dyn, ListOf, MapOf, Struct, Type
+from krender.expr.types import BYTES, DOUBLE, DYN, INT, STRING, Dyn, ListOf, MapOf, Struct, Type
 from krender.trace import build, dynamic_maps, mappings, runs
 from krender.trace.compatibility import incompatibility
 from krender.trace.reading import narrow, plain, python_name, type_name, unguarded
@@ -70,7 +70,11 @@ class Fitter:
         return content
 
     def _fit(self, value: Any, expected: Type, path: str) -> Fitted:
-        if isinstance(value, Choice):
+        if (kind := type(value)) is str and expected is STRING:
+            return Fitted(build.TRUE, value)
+        if kind is dict and type(expected) in (Struct, MapOf):
+            return Fitted(build.TRUE, self._mapping(value, expected, path))
+        if kind is Choice:
             return self._choice(value, expected, path)
         if value is ABSENT or (value := narrow(value)) is None:
             return LEFT_OUT
@@ -100,8 +104,11 @@ class Fitter:
     def entries(self, given: Mapping[Any, Any], expected: Type, path: str) -> dict[str, Fitted]:
         """Each entry that may be there, for a dict whose keys are known."""
         fitted = {}
+        members = expected.members if isinstance(expected, Struct) else ()
         for key, value in given.items():
-            name = key_text(key)
+            name = key if type(key) is str else key_text(key)
+            if value is None and name in members:
+                continue
             inner = step(path, name)
             if isinstance(expected, Struct) and name not in expected.members and not expected.open:
                 message, fix = f"{expected} has no field `{name}`", suggest(name, expected.members)
@@ -120,10 +127,10 @@ class Fitter:
 
     def _check_required(self, fitted: dict[str, Fitted], struct: Struct, path: str) -> None:
         built_in = struct.name.startswith("io.k8s.")
-        for name, member in struct.members.items():
+        for name in struct.needed:
             present = fitted[name].present if name in fitted else build.FALSE
             # Kubernetes' own schemas call some fields required that it then fills in.
-            if member.required and not member.defaulted and name != "apiGroup":
+            if present is not build.TRUE and name != "apiGroup":
                 for each in (
                     () if decide(present) else _not_given(present, step(path, name)).diagnostics
                 ):
@@ -132,8 +139,7 @@ class Fitter:
                     self.problems.add(replace(each, severity=severity, sensitive=self.sensitive))  # type: ignore[arg-type]
 
     def _mapping(self, value: Mapping[Any, Any], expected: Type, path: str) -> Template:
-        pairs = mappings.pairs(value)
-        if (known := mappings.by_key(pairs)) is None:
+        if (known := mappings.known_entries(value)) is None:
             if isinstance(expected, Struct) and not expected.open:
                 raise untranslatable(
                     f"the fields of {expected} cannot be chosen by a symbolic key",
@@ -141,8 +147,10 @@ class Fitter:
                 )
             item = type_at(expected, "")
             leaf = lambda each: self._as_node(each, item, f"{path}[...]")  # noqa: E731
-            return seal(dynamic_maps.merged(pairs, leaf, item), expected)
+            return seal(dynamic_maps.merged(mappings.pairs(value), leaf, item), expected)
         fitted = self.entries(known, expected, path)
+        if all(each.present is build.TRUE for each in fitted.values()):
+            return {key: each.content for key, each in fitted.items()}
         if self.can_omit or all(each.present == build.TRUE for each in fitted.values()):
             return {key: omitting(each, type_at(expected, key)) for key, each in fitted.items()}
         return seal(_map_node(fitted, expected), expected)
@@ -179,12 +187,11 @@ def key_text(key: Any) -> str:
 
 
 def type_at(parent: Type, key: str) -> Type:
-    match parent:
-        case Struct() if key in parent.members:
-            return parent.members[key].type
-        case ListOf(inner) | MapOf(inner):
-            return inner
-    return DYN
+    if type(parent) is Struct:
+        return member.type if (member := parent.members.get(key)) else DYN
+    if type(parent) is ListOf:
+        return parent.item
+    return parent.value if type(parent) is MapOf else DYN
 
 
 def _not_given(present: Node, path: str) -> RenderError:
@@ -222,6 +229,8 @@ def _constant(value: Any, expected: Type) -> Any:
 
 
 def _expression(node: Node, expected: Type, path: str) -> Node:
+    if node.type is expected is STRING and type(node) is not Ternary:
+        return node
     match incompatibility(node.type, expected):
         case None:
             pass

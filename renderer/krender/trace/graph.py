@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from krender.core.diagnostics import Location
+from krender.core.frozen import frozen
 from krender.expr.nodes import Call, Node, Select, Var, map_children
 from krender.expr.types import ListOf
 from krender.schemas.catalog import Kind
@@ -19,7 +20,7 @@ MEANT_CONSTANT = "@constant"
 SELF = "%self"  # the resource, in its `ready_when`
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     id: str
     kind: Kind
@@ -29,7 +30,7 @@ class Resource:
     ready_when: Node | None = None
     external: bool = False
 
-    @property
+    @cached_property
     def is_namespace(self) -> bool:
         return not self.external and (self.kind.api_version, self.kind.kind) == ("v1", "Namespace")
 
@@ -41,7 +42,7 @@ class Resource:
     def is_list(self) -> bool:
         return bool(self.loops) or (self.external and "selector" in self.template["metadata"])
 
-    @property
+    @cached_property
     def condition(self) -> Node:
         """The tests outside all of its loops."""
         outer = self.scopes[: self.scopes.index(self.loops[0])] if self.loops else self.scopes
@@ -64,23 +65,31 @@ class Resource:
 
 
 def nodes_in(template: Any) -> Iterator[Node]:
-    if isinstance(template, Node):
-        yield template
-    elif isinstance(template, dict | list):
-        for each in template.values() if isinstance(template, dict) else template:
-            yield from nodes_in(each)
+    pending = [template]
+    while pending:
+        if type(each := pending.pop()) is str:
+            continue
+        if isinstance(each, dict):
+            pending += reversed(each.values())
+        elif isinstance(each, list):
+            pending += reversed(each)
+        elif isinstance(each, Node):
+            yield each
 
 
 def map_nodes(template: Any, change: Callable[[Node], Any]) -> Any:
     if isinstance(template, dict):
-        return {key: map_nodes(each, change) for key, each in template.items()}
+        return {k: x if type(x) is str else map_nodes(x, change) for k, x in template.items()}
     if isinstance(template, list):
         return [map_nodes(each, change) for each in template]
     return change(template) if isinstance(template, Node) else template
 
 
 def unwrapped(node: Node) -> Node:
-    if type(node) is Select and type(node.operand) is Var:
+    root = node
+    while type(root) is Select:
+        root = root.operand
+    if type(root) is Var:
         return node
     if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT):
         return unwrapped(node.args[0])

@@ -126,6 +126,13 @@ def by_key(parts: Parts) -> dict[Any, Any] | None:
     return found if note(parts, build.TRUE) else None
 
 
+def known_entries(value: Any) -> dict[Any, Any] | None:
+    """`by_key` of a mapping."""
+    if type(value) is dict and {*map(type, value)} <= {str}:
+        return dict(value)
+    return by_key(pairs(value))
+
+
 def _lookup(parts: Parts, key: Any, result: Any = ABSENT) -> Any:
     for part in runs.resolved(parts):
         match part:

@@ -75,6 +75,8 @@ def narrow(value: Any) -> Any:
             raise value._error()
         if value._trace is not running.trace:
             raise escaped()
+        if isinstance(value, Sym) and type(value._node) is not Ternary:
+            break
         match value:
             case Choice(test, then, otherwise) if (holds := decide(test)) is not None:
                 value = then if holds else otherwise
@@ -109,11 +111,10 @@ def required(value: Any) -> Any:
 
 def cases(function: Callable[..., Any], *values: Any, none: bool = False) -> Any:
     """The function's result for each case of the values, merged. `none` lets a case be None."""
-    known = [narrow(value) if none else required(value) for value in values]
-    position = next((n for n, value in enumerate(known) if isinstance(value, Choice)), None)
-    if position is None:
+    known = [*map(narrow if none else required, values)]
+    if Choice not in (kinds := [*map(type, known)]):
         return function(*known)
-    choice = known[position]
+    choice = known[position := kinds.index(Choice)]
 
     def case(side: Any) -> Any:
         if narrow(side) is None and not none:

@@ -1,7 +1,7 @@
 """Rewrites the functions of a module so that they can run on symbolic values.
 
 Statements keep their frame, order and line, so ordinary values behave as in the original.
-Top-level code is left alone, since no composition runs there.
+Top-level code has only its sets sorted, since no composition runs there.
 """
 
 from __future__ import annotations
@@ -9,9 +9,9 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from krender.core.frozen import changed, frozen
 from krender.trace.rewrite_expressions import (
     SIGNS,
     Expressions,
@@ -25,48 +25,66 @@ from krender.trace.rewrite_expressions import (
     variables,
 )
 from krender.trace.rewrite_match import pattern_test
+from krender.trace.rewrite_sets import sort_sets
+from krender.trace.syntax import LEAVES, below
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Block = list[ast.stmt]
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_DEFINITIONS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
+_CLOSED = {*_DEFINITIONS, ast.Lambda, *LEAVES}
+_NAMING = {*_DEFINITIONS, ast.MatchAs, ast.MatchStar, ast.MatchMapping, ast.ExceptHandler}
 
 
 def rewrite(module: ast.Module) -> ast.Module:
-    _TopLevel().visit(module)
-    return ast.fix_missing_locations(module)
+    sort_sets(module)
+    _rewrite_functions(module)
+    return module
 
 
-def _own_nodes(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
+def _rewrite_functions(module: ast.Module) -> None:
+    pending: list[Any] = [module]
+    for node in pending:
+        if type(node) in LEAVES:
+            continue
+        if isinstance(node, _Function):
+            node.body = _Statements().function_body(node)
+        elif isinstance(node, ast.Lambda):
+            node.body = _Statements().rewritten(node.body)
+        else:
+            pending += below(node)
+
+
+def _own_nodes(nodes: Sequence[ast.AST]) -> list[ast.AST]:
     """The nodes and all below them, short of the bodies of functions and classes."""
-    pending = list(nodes)
-    while pending:
-        yield (node := pending.pop())
-        if isinstance(node, ast.comprehension):  # its targets are its own
-            pending.extend([node.iter, *node.ifs])
-        elif not isinstance(node, _SCOPES):
-            pending.extend(ast.iter_child_nodes(node))
+    found: list[Any] = [*nodes]
+    for node in found:
+        if type(node) is ast.comprehension:  # its targets are its own
+            found += [node.iter, *node.ifs]
+        elif type(node) not in _CLOSED:
+            found += below(node)
+    return found
 
 
 def _assigned(nodes: Sequence[ast.AST]) -> set[str]:
-    names: set[str | None] = set()
-    for node in _own_nodes(nodes):
-        match node:
-            case ast.Name(name, ast.Store() | ast.Del()):
-                names.add(name)
-            case ast.alias(name, other):
-                names.add(other or name.partition(".")[0])
-            case ast.MatchMapping():
-                names.add(node.rest)
-            case ast.MatchAs() | ast.MatchStar() | ast.ExceptHandler() | ast.ClassDef():
-                names.add(node.name)
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                names.add(node.name)
+    return _bound_by(_own_nodes(nodes))
+
+
+def _bound_by(nodes: Sequence[Any]) -> set[str]:
+    names = set()
+    for node in nodes:
+        if (kind := type(node)) is ast.Name:
+            if type(node.ctx) is not ast.Load:
+                names.add(node.id)
+        elif kind is ast.alias:
+            names.add(node.asname or node.name.partition(".")[0])
+        elif kind in _NAMING:
+            names.add(node.rest if kind is ast.MatchMapping else node.name)
     return {name for name in names if name}
 
 
 def _may_leave(body: _Block) -> bool:
     """Only such a block needs a `with`, of which Python allows few inside each other."""
-    return any(isinstance(n, ast.Return | ast.Continue | ast.Break) for n in _own_nodes(body))
+    return not {ast.Return, ast.Continue, ast.Break}.isdisjoint(map(type, _own_nodes(body)))
 
 
 def _assign(name: str, value: ast.expr) -> ast.stmt:
@@ -84,7 +102,7 @@ class _Arm(NamedTuple):
     body: _Block
 
 
-@dataclass(frozen=True)
+@frozen
 class _Context:
     """Where a statement stands. The names are those of the runtime's regions."""
 
@@ -101,23 +119,11 @@ class _Context:
         return load(name) if (name := self.loop or self.function) else ast.Constant(None)
 
 
-class _TopLevel(ast.NodeTransformer):
-    def visit_FunctionDef(self, node: _Function) -> ast.AST:
-        node.body = _Statements().function_body(node)
-        return node
-
-    visit_AsyncFunctionDef = visit_FunctionDef
-
-    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
-        node.body = _Statements().rewritten(node.body)
-        return node
-
-
 class _Statements(Expressions):
     context = _Context()
 
     def block(self, statements: _Block, **changes: Any) -> _Block:
-        outer, self.context = self.context, replace(self.context, **changes)
+        outer, self.context = self.context, changed(self.context, **changes)
         rewritten: _Block = []
         for statement in statements:
             made = [*self.before(statement), self.visit(statement)]
@@ -136,12 +142,12 @@ class _Statements(Expressions):
             yield ast.Expr(runtime("assigning_global", name))
 
     def function_body(self, node: _Function) -> _Block:
-        own = list(_own_nodes(node.body))
-        suspends = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own)
+        own = _own_nodes(node.body)
+        suspends = not {ast.Yield, ast.YieldFrom}.isdisjoint(map(type, own))
         can_fork = isinstance(node, ast.FunctionDef) and not suspends
-        returns = any(isinstance(n, ast.Return) and n not in node.body for n in own)
+        returns = any(type(n) is ast.Return and n not in node.body for n in own)
         region = self.helper_name() if can_fork and returns else None
-        declared = [each for each in own if isinstance(each, ast.Global | ast.Nonlocal)]
+        declared = [n for n in own if type(n) is ast.Global or type(n) is ast.Nonlocal]
         context = _Context(
             can_fork,
             region,
@@ -149,7 +155,7 @@ class _Statements(Expressions):
             global_names=frozenset(n for d in declared if type(d) is ast.Global for n in d.names),
         )
         start = 0 if ast.get_docstring(node, clean=False) is None else 1
-        assigned, first, last = variables(_assigned(node.body)), node.body[0], node.body[-1]
+        assigned, first, last = region and variables(_bound_by(own)), node.body[0], node.body[-1]
         body = self.block(node.body[start:], **vars(context))
         if node.args.args and any("cached_property" in ast.dump(d) for d in node.decorator_list):
             body.insert(0, at(first, ast.Expr(runtime("caching", load(node.args.args[0].arg)))))

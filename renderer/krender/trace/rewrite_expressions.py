@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from krender.trace.syntax import Transformer, below
 
 RUNTIME = "@krender"  # no identifier, so no name of the user's can clash with it
 
 # A str, a dict or a view would settle these by itself, without asking a symbolic operand.
 _NOT_LEFT_TO_OPERANDS = (ast.Mod, ast.BitOr, ast.BitAnd, ast.BitXor, ast.Sub)
+_LOAD = ast.Load()
 _N = TypeVar("_N", bound=ast.AST)
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 SIGNS: dict[type[ast.AST], str] = {
@@ -23,22 +26,26 @@ SIGNS: dict[type[ast.AST], str] = {
 
 def at(place: ast.AST, node: _N) -> _N:
     """The node, with the parts of it that are new standing at `place` in tracebacks."""
-    pending: list[ast.AST] = [node]
-    while pending:
-        if not hasattr(each := pending.pop(), "lineno"):
-            ast.copy_location(each, place)
-            if isinstance(each, ast.Attribute):  # a method's call is reported where its name ends
-                each.end_lineno, each.end_col_offset = each.lineno, each.col_offset
-            pending.extend(ast.iter_child_nodes(each))
+    if "lineno" in node.__dict__ or "lineno" not in (given := place.__dict__):
+        return node
+    line, column = given["lineno"], given["col_offset"]
+    start = {"lineno": line, "col_offset": column, "end_lineno": line, "end_col_offset": column}
+    span = start | {name: given.get(name) for name in ("end_lineno", "end_col_offset")}
+    pending: list[Any] = [node]
+    for each in pending:
+        if isinstance(each, ast.AST) and "lineno" not in each.__dict__:
+            if each._attributes:  # a method's call is reported where its name ends
+                each.__dict__.update(start if type(each) is ast.Attribute else span)
+            pending += below(each)
     return node
 
 
 def load(name: str) -> ast.expr:
-    return ast.Name(name, ast.Load())
+    return ast.Name(name, _LOAD)
 
 
 def member(owner: ast.expr, name: str) -> ast.expr:
-    return ast.Attribute(owner, name, ast.Load())
+    return ast.Attribute(owner, name, _LOAD)
 
 
 def method(owner: ast.expr, name: str, *args: object) -> ast.Call:
@@ -77,7 +84,7 @@ def _gated(step: ast.expr, operands: Sequence[ast.expr]) -> ast.expr:
     return method(step, "result")
 
 
-class Expressions(ast.NodeTransformer):
+class Expressions(Transformer):
     def __init__(self) -> None:
         self.helpers = 0
 
@@ -106,7 +113,7 @@ class Expressions(ast.NodeTransformer):
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         return self.short_circuit(node, self.rewritten)
 
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
         return self.test(node) if isinstance(node.op, ast.Not) else self.generic_visit(node)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
@@ -136,12 +143,15 @@ class Expressions(ast.NodeTransformer):
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
-        self.generic_visit(node)
+        node.value = self.visit(node.value)
         if not isinstance(node.ctx, ast.Load):
             node.value = at(node.value, runtime("fields_of", node.value))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        if type(node.func) is ast.Attribute and getattr(node.func.value, "id", "") == RUNTIME:
+            node.args[:] = map(self.rewritten, node.args)
+            return node
         function = self.rewritten(node.func)
         args = [self.argument(each) for each in node.args]
         for keyword in node.keywords:
@@ -191,7 +201,7 @@ class Expressions(ast.NodeTransformer):
 
     def comprehension(self, node: _Comprehension) -> ast.expr:
         if any(clause.is_async for clause in node.generators):
-            return self.generic_visit(node)  # type: ignore[return-value]
+            return self.generic_visit(node)  # type: ignore[no-any-return]
         name, assigned = self.helper_name(), _walrus_names(node)
         own, clauses = load(name), []
 

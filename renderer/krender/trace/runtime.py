@@ -21,6 +21,7 @@ from krender.trace import (
     operators,
     regions,
     runs,
+    sets,
     short_circuits,
     stores,
     text,
@@ -45,8 +46,9 @@ Function, For, Turn = regions.Function, loops.For, loops.Turn
 Branches, GATE, Chain = regions.Branches, short_circuits.GATE, short_circuits.Chain
 Conditional, ShortCircuit = short_circuits.Conditional, short_circuits.ShortCircuit
 attribute, unary, call_symbolic = attributes.attribute, operators.unary, calls.call_symbolic
-_SEE_THE_FRAME = (builtins.locals, builtins.vars, builtins.dir)
-_USE_THE_FRAME = (builtins.eval, builtins.exec, builtins.globals)
+ordered, ordered_class, plain_class = sets.ordered, sets.ordered_class, sets.plain_class
+_SEE_THE_FRAME = {*map(id, (builtins.locals, builtins.vars, builtins.dir))}
+_USE_THE_FRAME = {*map(id, (builtins.eval, builtins.exec, builtins.globals))}
 
 
 def _is_ordinary(*values: Any) -> bool:
@@ -153,9 +155,9 @@ def assigning_global(name: str) -> None:
 
 
 def call(function: Any, /, *args: Any, **keywords: Any) -> Callable[[], Any]:
-    if not args and any(function is each for each in _SEE_THE_FRAME):
+    if not args and id(function) in _SEE_THE_FRAME:
         return partial(_without_helpers, function, sys._getframe(1))
-    if running.trace is None or any(function is each for each in _USE_THE_FRAME):
+    if running.trace is None or id(function) in _USE_THE_FRAME:
         return partial(function, *args, **keywords) if callable(function) else function
     if not callable(function):
         return function  # type: ignore[no-any-return]

@@ -144,7 +144,9 @@ def escaped() -> RenderError:
 
 def decide(test: Node) -> bool | None:
     trace = current()
-    trace.decisions += not isinstance(test, Literal)
+    if type(test) is Literal:
+        return bool(test.value)
+    trace.decisions += 1
     return logic.decide(test, trace.facts())
 
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -27,6 +27,7 @@ class _Running(threading.local):
 
 
 running = _Running()
+_store = object.__setattr__  # several times as fast as through `Symbolic.__setattr__`
 
 
 def untranslatable(message: str, fix: str) -> RenderError:
@@ -56,11 +57,16 @@ def describe(value: object) -> str:
     return f"`{path}`" if path else "this value"
 
 
+@cache
+def _runtime() -> Any:
+    from krender.trace import runtime
+
+    return runtime
+
+
 def _to_runtime(name: str, *first: str, reflected: bool = False) -> Callable[..., Any]:
     def forward(*operands: Any, **keywords: Any) -> Any:
-        from krender.trace import runtime
-
-        return getattr(runtime, name)(*first, *operands[:: -1 if reflected else 1], **keywords)
+        return getattr(_runtime(), name)(*first, *operands[:: -1 if reflected else 1], **keywords)
 
     return forward
 
@@ -78,14 +84,15 @@ class Symbolic:
     """Attributes start with `_`, since every other name may be a field of the value."""
 
     __slots__ = ("_trace",)
+    _trace: Trace | None
 
     def __init__(self) -> None:
-        self._trace = running.trace
+        _store(self, "_trace", running.trace)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _to_runtime("attribute")(self, name)
+        return _runtime().attribute(self, name)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
@@ -155,10 +162,13 @@ class Sym(Symbolic):
     """One expression. An observed one is read from a resource, where any field may be missing."""
 
     __slots__ = __match_args__ = ("_node", "_observed")
+    _node: Node
+    _observed: bool
 
     def __init__(self, node: Node, observed: bool = False) -> None:
-        super().__init__()
-        self._node, self._observed = node, observed
+        _store(self, "_trace", running.trace)
+        _store(self, "_node", node)
+        _store(self, "_observed", observed)
 
     def _changed(self, change: Callable[[Node], Node]) -> Sym:
         return self if (node := change(self._node)) == self._node else Sym(node, self._observed)
@@ -293,6 +303,8 @@ def contents(value: object) -> Iterable[Any]:
 
 
 def holds_symbolic(value: object) -> bool:
+    if type(value) in _LEAVES:
+        return False
     pending: list[Any] = [value]
     seen: dict[int, object] = {}
     while pending:

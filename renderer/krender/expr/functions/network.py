@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import parse_qs, quote, unquote, unquote_to_bytes
 
+from krender.core.frozen import frozen
 from krender.expr.functions.registry import declare, succeeds
 from krender.expr.values import EvaluationError, Opaque
 
@@ -21,7 +21,7 @@ _BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _ESCAPED_PATH = re.compile(r"[\w.~!$&'()*+,;=:@/%\[\]-]*", re.ASCII)
 
 
-@dataclass(frozen=True)
+@frozen
 class Url(Opaque):
     kind = "url"
     scheme: str
@@ -69,13 +69,13 @@ declare("<url>.getPort() -> string")(lambda url: url.port)
 declare("<url>.getEscapedPath() -> string")(lambda url: url.path)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ip(Opaque):
     kind = "ip"
     address: IPv4Address | IPv6Address
 
 
-@dataclass(frozen=True)
+@frozen
 class Cidr(Opaque):
     kind = "cidr"
     address: IPv4Address | IPv6Address

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from typing import Any, TypeVar
 
+from krender.core.frozen import frozen
 from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
 from krender.expr.values import EvaluationError, Unknown, kind_of, unknown_in
 
@@ -17,7 +17,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SIGNATURE = re.compile(r"(?:<(.+)>\.)?([^(]+)\((.*)\) -> (.+)")
 
 
-@dataclass(frozen=True)
+@frozen
 class TypeParameter(Type):
     name: str
 
@@ -25,7 +25,7 @@ class TypeParameter(Type):
         return "dyn"
 
 
-@dataclass(frozen=True)
+@frozen
 class Overload:
     member: bool  # called as `first.name(rest)`
     written_parameters: str
