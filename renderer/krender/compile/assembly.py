@@ -42,6 +42,7 @@ class Assembly:
         self.by_kind: dict[_Kind, Compiled] = {}
         self.graphs: dict[_Kind, Graph] = {}
         self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
+        self.refused: set[int] = set()  # the `id` of each instance of theirs that is not admitted
         self.outputs: list[Output] = []
         self.needed: dict[_Kind, Location | None] = {}  # kinds that have instances here
 
@@ -102,7 +103,7 @@ class Assembly:
         return compiled
 
     def expand(self, obj: Object) -> tuple[Expansion, dict[str, Location | None]] | None:
-        if (kind := group_kind(obj)) not in self.graphs:
+        if (kind := group_kind(obj)) not in self.graphs or id(obj) in self.refused:
             return None
         version = self.settings.kro_version
         lines = self.by_kind[kind].locations if kind in self.by_kind else {}
@@ -157,13 +158,13 @@ class Assembly:
                 for each in error.diagnostics:
                     own = compiled.locations.get((each.path or "").partition(".")[0])
                     self.problems.add(each.at(own or compiled.composition.definition.location))
-        for output in (x for x in self.outputs if not x.generated and is_rgd(x.object)):
-            from krender.rgd.written import written_graph
+        if any(not each.generated and is_rgd(each.object) for each in self.outputs):
+            from krender.rgd.written.together import WrittenRgds
 
-            with self.problems.collecting():
-                rgd, where = output.object, output.location
-                graph = written_graph(rgd, where, self.catalog, self.settings, self.problems)
-                if (kind := served_kind(rgd)) not in self.graphs:
+            written = WrittenRgds(self.outputs, self.catalog, self.settings, self.problems)
+            self.refused = written.refused
+            for kind, (graph, output) in written.graphs.items():
+                if kind not in self.graphs:
                     self.graphs[kind], self.written[kind] = graph, output
 
     def with_namespaces(self) -> list[Output]:
@@ -189,11 +190,12 @@ class Assembly:
     def check_instances(self, outputs: Sequence[Output]) -> None:
         checks = InstanceChecks(list(outputs), self.settings)
 
-        def check(instance: Output, obj: Object) -> None:
-            if found := self.expand(obj):
+        def check(instance: Output, obj: Object, *makers: _Kind) -> None:
+            # A hand-written RGD may make instances of itself, without end.
+            if group_kind(obj) not in makers and (found := self.expand(obj)):
                 self.problems.add(*checks.problems(instance, found[0]))
                 for child in (each for each in found[0].children if each.included is True):
-                    check(instance, child.object)
+                    check(instance, child.object, *makers, group_kind(obj))
 
         for output in outputs:
             check(output, output.object)

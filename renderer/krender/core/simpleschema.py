@@ -57,7 +57,7 @@ def to_openapi(fields: Mapping[str, Any], types: Mapping[str, Any] | None = None
     for path, value in (("schema.spec", fields), ("schema.types", types or {})):
         if not isinstance(value, Mapping):
             _refuse(path, "it is not a map", "write a map from each name to its type")
-    builder = _Builder(types or {})
+    builder = SchemaBuilder(types or {})
     for name in builder.types:  # kro builds the unused ones too
         builder.named(name, "schema.types")
     return builder.struct(fields, "schema.spec")
@@ -85,7 +85,7 @@ def stored_json(value: Any) -> str:
 def has_respelt_default(rgd: Object) -> bool:
     """Whether a default that kro compares is not written as `stored_json` writes it."""
     schema = dig(rgd, "spec", "schema")
-    builder = _Builder(dig(schema, "types") or {}, mark_respelt=True)
+    builder = SchemaBuilder(dig(schema, "types") or {}, mark_respelt=True)
     pending = [builder.struct(dig(schema, "spec") or {}, "schema.spec")]
     for each in pending:
         pending += [*each.get("properties", {}).values(), *filter(None, [each.get("items")])]
@@ -123,7 +123,7 @@ def _refuse(path: str, cause: str, fix: str) -> NoReturn:
     raise RenderError(Diagnostic("SIMPLESCHEMA_INVALID", message, fix, path=path))
 
 
-class _Builder:
+class SchemaBuilder:
     def __init__(self, types: Mapping[str, Any], mark_respelt: bool = False) -> None:
         self.types = types
         self.mark_respelt = mark_respelt

@@ -21,12 +21,15 @@ class RgdCatalog(Catalog):
 
     def __init__(self, objects: Sequence[Object]) -> None:
         super().__init__(filter(is_crd, objects))
-        self.generated = rgds_by_kind(objects).keys()
+        self.generated: dict[tuple[str, str], Object] = {}  # by group and kind, the RGD
         for rgd in rgds_by_kind(objects).values():
-            fields = {}
-            with suppress(RenderError):  # reported when the RGD is read
-                fields = {"spec": spec_schema(rgd)}
-            self.add_crd(generated_crd(rgd, fields))
+            self.add_rgd(rgd)
+
+    def add_rgd(self, rgd: Object) -> None:
+        self.generated[served_kind(rgd)], fields = rgd, {}
+        with suppress(RenderError):  # reported when the RGD is read
+            fields = {"spec": spec_schema(rgd)}
+        self.add_crd(generated_crd(rgd, fields))
 
 
 def generated_crd(rgd: Object, fields: Object | None = None) -> Object:

@@ -32,10 +32,17 @@ _ANY_KIND = resource_type({"x-kubernetes-preserve-unknown-fields": True}, "objec
 
 
 def read_graph(
-    rgd: Object, catalog: Catalog | None = None, *, kro_version: KroVersion = NEWEST_KRO
+    rgd: Object,
+    catalog: Catalog | None = None,
+    *,
+    kro_version: KroVersion = NEWEST_KRO,
+    results_fit: bool = False,
 ) -> Graph:
-    """Raises RenderError, with a path for each problem and no location."""
-    return _Reader(rgd, catalog or Catalog(), kro_version).graph()
+    """Raises RenderError, with a path for each problem and no location.
+
+    `results_fit` says that the caller has held each expression's type against its field's.
+    """
+    return _Reader(rgd, catalog or Catalog(), kro_version, results_fit).graph()
 
 
 def _malformed(path: str, problem: str, fix: str) -> RenderError:
@@ -68,8 +75,10 @@ def _node_of(text: str) -> Node | None:
 
 
 class _Reader:
-    def __init__(self, rgd: Object, catalog: Catalog, kro_version: KroVersion) -> None:
-        self.rgd = rgd
+    def __init__(
+        self, rgd: Object, catalog: Catalog, kro_version: KroVersion, results_fit: bool
+    ) -> None:
+        self.rgd, self.results_fit = rgd, results_fit
         self.name = str(dig(rgd, "metadata", "name"))
         self.catalog = catalog
         self.kro_version = kro_version
@@ -214,7 +223,7 @@ class _Reader:
             *((each, ListOf(DYN)) for each in for_each.values()),
             *(() if resource.external else filled_fields(body, resource.type)),
         ]
-        for expression, type_ in wanted:
+        for expression, type_ in () if self.results_fit else wanted:
             if expression.node.type is not type_:
                 with self.at(id, expression.path):
                     _require_type(expression, type_)

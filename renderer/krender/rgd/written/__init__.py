@@ -9,7 +9,7 @@ from krender.core.objects import Object
 from krender.core.yaml_lines import field_line
 from krender.load.options import Settings
 from krender.rgd.graph import Graph
-from krender.rgd.reader import read_graph
+from krender.rgd.written.definition import Definition, Kinds
 from krender.schemas.catalog import Catalog
 
 
@@ -21,10 +21,13 @@ def written_graph(
     warnings: Problems | None = None,
 ) -> Graph:
     """Raises RenderError with every error, each at its own line."""
-    try:
-        return read_graph(obj, catalog, kro_version=settings.kro_version)
-    except RenderError as error:
-        raise RenderError(*(each.at(location) for each in error.diagnostics)) from None
+    definition = Definition(obj, location, Kinds(catalog, settings))
+    graph, found = definition.graph(), definition.report.in_order()
+    if warnings is not None:
+        warnings.add(*(each for each in found if each.severity == "warning"))
+    if graph is None:
+        raise RenderError(*(each for each in found if each.severity == "error"))
+    return graph
 
 
 def template_line(
