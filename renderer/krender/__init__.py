@@ -7,7 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
-    from krender import testing
+    from krender import integrations, testing
     from krender.authoring import cel, env, k8s, secrets, simple
     from krender.authoring.artifacts import artifact
     from krender.authoring.assumed import assume_exists
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from krender.authoring.declarations import manifest, parameter
     from krender.authoring.graphs import Schema, resource_graph
     from krender.authoring.handles import Handle
+    from krender.authoring.helm import helm_release, helm_repository
+    from krender.authoring.helm_status import helm_release_condition_summary
     from krender.authoring.instances import instance
     from krender.authoring.models import Field, Model
     from krender.authoring.resources import collection, external, resource
@@ -45,7 +47,11 @@ __all__ = [
     "composition",
     "env",
     "external",
+    "helm_release",
+    "helm_release_condition_summary",
+    "helm_repository",
     "instance",
+    "integrations",
     "k8s",
     "manifest",
     "parameter",
@@ -66,6 +72,8 @@ _HOMES = {
     "declarations": ("manifest", "parameter"),
     "graphs": ("Schema", "resource_graph"),
     "handles": ("Handle",),
+    "helm": ("helm_release", "helm_repository"),
+    "helm_status": ("helm_release_condition_summary",),
     "instances": ("instance",),
     "models": ("Field", "Model"),
     "resources": ("collection", "external", "resource"),

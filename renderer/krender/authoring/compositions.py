@@ -240,4 +240,7 @@ def checked_composition(comp: object) -> Composition[Any, Any]:
         raise _invalid(
             "this is not a composition", "decorate the function with `@composition(...)`"
         )
+    if getattr(comp.function, "__module__", "").startswith("krender.integrations."):
+        # No line of it is the user's, so its problems are reported where it is used.
+        comp.definition = replace(comp.definition, location=user_location())
     return comp

@@ -11,7 +11,7 @@ from krender.authoring.handles import handle_of
 from krender.authoring.model_fields import model_fields
 from krender.authoring.resources import resource, within_scopes
 from krender.authoring.templates import or_default
-from krender.core import keys
+from krender.core import keys, provided
 from krender.core.diagnostics import Problems, refuse, suggest, user_location
 from krender.expr.nodes import Node
 from krender.expr.types import STRING
@@ -53,6 +53,7 @@ def nested_instance(
     notes = [
         *mappings.pairs(or_default(metadata["annotations"], {})),
         (keys.HOISTED_NAMESPACES, names),
+        *provided.annotation(entry for each in alone.effects for entry in each.provides).items(),
     ]
     metadata |= {"labels": mappings.from_pairs(labels), "annotations": mappings.from_pairs(notes)}
     head = {"apiVersion": comp.definition.api_version, "kind": comp.definition.kind}

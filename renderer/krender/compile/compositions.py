@@ -33,6 +33,7 @@ class Compiled:
     artifacts: tuple[Output, ...]
     nested: tuple[Composition[Any, Any], ...]
     locations: dict[str, Location | None]  # by id
+    provides: tuple[str, ...] = ()  # the custom kinds that its charts install
 
     @property
     def has_bindings(self) -> bool:
@@ -93,6 +94,7 @@ def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
         tuple(run.artifacts),
         tuple(dict.fromkeys(run.nested)),
         {each.id: each.location for each in run.effects},
+        tuple(entry for entries in graph.providing.values() for entry in entries),
     )
 
 

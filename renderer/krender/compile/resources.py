@@ -15,6 +15,7 @@ from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.frozen import frozen
 from krender.core.objects import dig, group_kind, is_crd
+from krender.core.provided import covers
 from krender.expr.nodes import (
     Binary,
     Call,
@@ -57,6 +58,7 @@ class Graph:
         self.resources = [
             each for each in run.effects if not each.is_namespace and each.condition != build.FALSE
         ]
+        self.providing = {each.id: found for each in self.resources if (found := each.provides)}
         self.outliving = _needed_by_outliving_readers(self.resources)
         self.single_items = {
             each.id: build.index(Var(each.id, type=ListOf(each.kind.type)), 0, each.kind.type)
@@ -92,6 +94,11 @@ class Graph:
             if (dig(spec, "group"), dig(spec, "names", "kind")) == kind:
                 message = f"kro builds a graph only once {kind[1]} exists, and `{each.id}` makes it"
                 fix = "declare the CRD at module level, with `manifest` or `yaml_file`"
+                return Diagnostic("CRD_IN_SAME_GRAPH", message, fix)
+        for id_, entries in self.providing.items() if self.run.settings.mode == "kro" else ():
+            if covers(entries, kind):
+                message = f"kro builds a graph only once {kind[1]} exists, and `{id_}` installs it"
+                fix = "move this to a composition of its own, which is then put in a later wave"
                 return Diagnostic("CRD_IN_SAME_GRAPH", message, fix)
         return None
 

@@ -9,6 +9,7 @@ LIFECYCLE = "krender.dev/lifecycle"  # label on Namespaces and RGDs: plain or ma
 RGD_NAME = "krender.dev/rgd"  # label on an instance
 DEPENDS_ON = "krender.dev/depends-on"  # on a child: its expression makes kro wait
 ENCRYPTED_FOR = "krender.dev/encrypted-for-namespace"  # on a child that is tied to one
+PROVIDES_CRDS = "krender.dev/provides-crds"  # on a HelmRelease, and on each instance above it
 # On an RGD: JSON from each dotted status path to the OpenAPI type that kro will infer for it.
 # The job has no type checker, and reads this to compare an RGD with the live CRD.
 STATUS_TYPES = "krender.dev/status-types"

@@ -34,9 +34,16 @@ def _flattened(output: Output, wave: int, expand: Expand) -> Iterator[Output]:
     expansion, lines = found
     _refuse_run_time_values(expansion, lines)
     last: dict[str, int] = {}
+    objects: dict[str, list[Object]] = {}
     for child in expansion.children:
         first = max((last[each] + 1 for each in child.dependencies if each in last), default=wave)
-        for made in _flattened(Output(child.object, lines.get(child.id)), first, expand):
+        reads = (
+            *(output.reads or ()),
+            *(x for n in child.dependencies for x in objects.get(n, ())),
+        )
+        each = Output(child.object, lines.get(child.id), reads=reads)
+        for made in _flattened(each, first, expand):
+            objects.setdefault(child.id, []).append(made.object)
             last[child.id] = max(wave_of(made) or 0, last.get(child.id, first))
             yield made
 

@@ -14,7 +14,7 @@ from krender.checks.names import is_label_value, name_problems
 from krender.compile.compositions import Compiled
 from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.namespaces import hoisted
-from krender.core import keys
+from krender.core import keys, provided
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.objects import annotations as annotations_of
 from krender.core.objects import dig, identity, labels
@@ -64,6 +64,8 @@ def with_namespaces(output: Output, compiled: Compiled) -> tuple[Output, list[Ou
     ]
     names = sorted({identity(each.object).name for each in namespaces})
     record = {keys.HOISTED_NAMESPACES: json.dumps(names, separators=(",", ":"))}
+    if compiled.provides:
+        record |= provided.annotation([*compiled.provides, *provided.provided_by(output.object)])
     output = output.with_metadata("labels", {keys.RGD_NAME: comp.definition.name})
     return replace(output.with_metadata("annotations", record), generated=True), namespaces
 

@@ -26,8 +26,9 @@ NAMESPACE_WAVE, CRD_WAVE, RGD_WAVE, INSTANCE_WAVE = -20, -15, -10, 0
 KEPT = ("Prune=false", "Delete=false")
 # Client-side apply fails on an RGD over 256 KiB.
 _RGD_OPTIONS = (*KEPT, "ServerSideApply=true")
+SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 # Never server-side: the diff would meet the old CRD, and stall a commit that adds a field.
-_INSTANCE_OPTIONS = ("SkipDryRunOnMissingResource=true",)
+_INSTANCE_OPTIONS = (SKIP_DRY_RUN,)
 _Kind = tuple[str, str]
 
 
@@ -56,7 +57,7 @@ def _in_wave(output: Output, default: int) -> Output:
     return replace(output.with_metadata("annotations", {keys.SYNC_WAVE: str(wave)}), wave=wave)
 
 
-def _kinds_used(rgd: Object) -> list[_Kind]:
+def kinds_used(rgd: Object) -> list[_Kind]:
     resources = dig(rgd, "spec", "resources")
     used = [
         dig(each, "template") or dig(each, "externalRef")
@@ -89,9 +90,7 @@ class _Order:
         by_name = {identity(each.object).name: each for each in outputs}
         names = {served_kind(each.object): name for name, each in by_name.items()}
         needs = {
-            name: [
-                names[kind] for kind in _kinds_used(each.object) if names.get(kind, name) != name
-            ]
+            name: [names[kind] for kind in kinds_used(each.object) if names.get(kind, name) != name]
             for name, each in by_name.items()
         }
         places = {name: each.location for name, each in by_name.items()}
@@ -101,7 +100,7 @@ class _Order:
             rgd = by_name[name]
             if rgd.generated:
                 rgd = self.after(
-                    rgd.with_metadata("labels", self.label), RGD_WAVE, _kinds_used(rgd.object)
+                    rgd.with_metadata("labels", self.label), RGD_WAVE, kinds_used(rgd.object)
                 )
                 rgd = never_pruned(rgd, _RGD_OPTIONS)
             by_name[name] = self.providers[served_kind(rgd.object)] = rgd
@@ -144,4 +143,15 @@ def arranged(outputs: Sequence[Output], lifecycle: str, problems: Problems) -> l
     chosen = set(map(id, instances))
     plain = [each for each in rest if id(each) not in chosen]
     made += [each if each.wave is None else _in_wave(each, each.wave) for each in plain]
-    return made + sorted(map(order.instance, instances), key=lambda each: wave_of(each) or 0)
+    made += sorted(map(order.instance, instances), key=lambda each: wave_of(each) or 0)
+    if not any(map(_may_provide_kinds, made)):
+        return made
+    from krender.emit.operators import after_operators
+
+    authors = (x for x in outputs if wave_of(x) is not None and (x.reads is None or x.wave is None))
+    return after_operators(made, {identity(each.object) for each in authors}, problems)
+
+
+def _may_provide_kinds(output: Output) -> bool:
+    by_hand = not output.generated and is_rgd(output.object)
+    return by_hand or keys.PROVIDES_CRDS in annotations_of(output.object)

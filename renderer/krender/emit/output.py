@@ -16,6 +16,8 @@ class Output:
     location: Location | None
     wave: int | None = None  # the author's
     generated: bool = False  # an RGD or an instance that krender answers for
+    # In direct mode, the objects that a child reads. Its wave follows from theirs.
+    reads: tuple[Object, ...] | None = None
 
     def with_metadata(self, field: str, values: dict[str, Any]) -> Output:
         """With more labels or annotations."""

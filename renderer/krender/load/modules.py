@@ -143,7 +143,8 @@ def _is_of(module: Any, project: Project) -> bool:
     places = (
         [attributes["__file__"]] if attributes.get("__file__") else attributes.get("__path__", ())
     )
-    rewritten = attributes.get("__file__") in hook.REWRITTEN
+    own = attributes.get("__name__", "").startswith("krender.")  # its integrations stay loaded
+    rewritten = attributes.get("__file__") in hook.REWRITTEN and not own
     return rewritten or any(
         project.owns(os.path.join(each, "")) for each in getattr(places, "_path", places)
     )

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+from krender.core import keys
 from krender.core.diagnostics import Location
 from krender.core.frozen import frozen
-from krender.expr.nodes import Call, Node, Select, Var, map_children
+from krender.core.provided import entries_of, provided_by
+from krender.expr.nodes import Call, Entry, Literal, Node, Select, Var, map_children, walk
 from krender.expr.types import ListOf
 from krender.schemas.catalog import Kind
 from krender.trace import build
@@ -51,6 +53,19 @@ class Resource:
     @property
     def variable(self) -> Var:
         return Var(self.id, type=ListOf(self.kind.type) if self.is_list else self.kind.type)
+
+    @property
+    def provides(self) -> list[str]:
+        """The custom kinds that it installs, as the annotation lists them."""
+        notes = self.template["metadata"].get("annotations")
+        if not isinstance(notes, Node):
+            return provided_by(self.template)
+        key = Literal(keys.PROVIDES_CRDS)  # some other annotation has made them one expression
+        values = (each.value for each in walk(notes) if isinstance(each, Entry) and each.key == key)
+        texts = (
+            each.value for value in values for each in walk(value) if isinstance(each, Literal)
+        )
+        return [entry for text in texts for entry in entries_of(str(text))]
 
     def nodes(self) -> Iterator[Node]:
         """All that decides its template, and whether and how often it exists."""
