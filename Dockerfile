@@ -3,6 +3,9 @@
 #   function   the kustomize container function
 #   job        krender-job
 ARG PYTHON_IMAGE=python:3.13-slim-bookworm
+ARG ARGOCD_IMAGE=quay.io/argoproj/argocd:v3.4.3
+
+FROM ${ARGOCD_IMAGE} AS argocd
 
 FROM ${PYTHON_IMAGE} AS build
 COPY pyproject.toml constraints.txt README.md LICENSE /build/
@@ -25,10 +28,14 @@ FROM runtime AS job
 ENV PYTHONUNBUFFERED=1
 ENTRYPOINT ["krender-job"]
 
-FROM runtime AS function
+FROM runtime AS renderer
+# For yaml_file. Argo CD's own, so that a kustomization builds as it did before krender.
+COPY --from=argocd /usr/local/bin/kustomize /opt/krender/bin/kustomize
+
+FROM renderer AS function
 WORKDIR /source
 ENTRYPOINT ["krender", "fn"]
 
-FROM runtime AS sidecar
+FROM renderer AS sidecar
 COPY plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 ENTRYPOINT ["/var/run/argocd/argocd-cmp-server"]

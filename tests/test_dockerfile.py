@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.cli_support import config_map_yaml, write
 from tests.cluster.programs import PLUGIN, WEBAPP, generate, printed_objects
-from tests.cluster.tools import ROOT
+from tests.cluster.tools import ROOT, TOOLS, tool
 
 OWN_FOLDERS = re.compile(r"(?<![\w/.])/(?=(build|opt|home|source)\b)")
 
@@ -69,6 +70,10 @@ class Image:
         if sources[0] == "--from=build":
             (self.root / "opt").mkdir()
             shutil.move(self.build / Path(sources[1]).relative_to(self.root), target)
+            return
+        if sources[0] == "--from=argocd":  # the pinned program stands in, where it is installed
+            if (program := TOOLS / "conda" / "bin" / Path(sources[1]).name).exists():
+                shutil.copy(program, target)
             return
         for source in sources:
             if (ROOT / source).is_dir():
@@ -144,3 +149,20 @@ def test_each_target_runs_and_writes_nothing_to_the_root(image, tmp_path):
 
     assert "sweep" in image.run([*json.loads(last("job", "ENTRYPOINT")), "--help"], folder).stdout
     assert image.listing() == before
+
+
+def test_kustomize_comes_from_the_argo_cd_that_is_tested():
+    version = re.search(r"argocd-cli=(\S+)", (ROOT / "scripts" / "install-tools").read_text())[1]
+    assert f"/argocd:v{version}\n" in (ROOT / "Dockerfile").read_text()
+
+
+@pytest.mark.packaging
+def test_the_sidecar_builds_a_kustomization(image, tmp_path):
+    tool("kustomize")
+    files = {
+        "app.py": "import krender\nkrender.yaml_file('k')",
+        "k/kustomization.yaml": "{resources: [a.yaml], namePrefix: built-}",
+        "k/a.yaml": config_map_yaml("a"),
+    }
+    done = image.run(PLUGIN["spec"]["generate"]["command"], write(tmp_path, files))
+    assert [each["metadata"]["name"] for each in printed_objects(done)] == ["built-a"]

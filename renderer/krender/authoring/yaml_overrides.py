@@ -12,7 +12,7 @@ from krender.authoring import options
 from krender.authoring.handles import Handle
 from krender.authoring.plain import as_json
 from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest, user_location
-from krender.core.yaml_lines import Steps, layered, steps_of
+from krender.core.yaml_lines import ItemName, Steps, layered, steps_of
 from krender.load.kustomization import Document
 from krender.trace import calls, mappings
 from krender.trace.places import choose
@@ -84,29 +84,34 @@ def overridden(document: Document, id_: str, override: Override) -> Document:
             raise RenderError(problem) from None
         if value is not None:
             changed.append((taken, line))
-    where = layered(document.location, obj, overrides=changed) if changed else document.location
-    return document._replace(object=obj, location=where)
+    return document._replace(
+        object=obj, location=layered(document.location, obj, overrides=changed)
+    )
 
 
 def _set(parent: Any, steps: Steps, value: Any, taken: list[str | int]) -> Any:
-    """A changed copy. `taken` gets the steps, with the index of each item that was named."""
+    """A changed copy. `taken` gets the steps, by index, as far as the first field that is new."""
     step, rest = steps[0], steps[1:]
-    if parent is None and value is None:
-        return None
-    if parent is None and not rest and not isinstance(step, int):
-        parent = {}
+    is_item = isinstance(step, int | ItemName)
+    if parent is None:
+        if value is None:
+            return None
+        parent, taken = [] if is_item else {}, [*taken]
+    made: Any
     place: Any
-    if isinstance(parent, list) and not has_runs(parent):
+    if is_item and isinstance(parent, list) and not has_runs(parent):
         place = _index(parent, step, may_add=not rest and value is not None)
         made, old = [*parent], parent[place] if place < len(parent) else None
-    elif isinstance(parent, dict | None) and isinstance(step, str):
-        place, made, old = step, {**(parent or {})}, (parent or {}).get(step)  # type: ignore[assignment]
+    elif not is_item and isinstance(parent, dict):
+        place, made, old = step, {**parent}, parent.get(step)
     else:
-        held = "nothing" if parent is None else f"a {type_name(parent)}"
-        message = f"`{taken[-1] if taken else 'the object'}` holds {held}, with no `{step}` in it"
-        raise _BadPath(message, "correct the path, or set that field as a whole")
+        fix = "correct the path, or set that field as a whole"
+        if isinstance(parent, dict | list):
+            fix = f'write a key as `["{step}"]`' if is_item else f"write an item as `[{step}]`"
+        holder = f"`{taken[-1]}`" if taken else "the object"
+        raise _BadPath(f"{holder} is a {type_name(parent)}, with no such `{step}` in it", fix)
     taken.append(place)
-    name = step if isinstance(made, list) and isinstance(step, str) else None
+    name = str(step) if isinstance(step, ItemName) else None
     new = _set(old, rest, value, taken) if rest else _new_value(value, old, name)
     if isinstance(made, list):
         made[place : place + 1] = [] if new is None else [new]
@@ -145,7 +150,8 @@ def _new_value(value: Any, old: Any, name: str | None) -> Any:
     if name is not None and isinstance(value, dict):
         value = {"name": name, **value}
     elif name is not None and isinstance(value, str | int | float | list):
-        raise _BadPath(f"the item `{name}` must be a dict", "write one, or add a field to the path")
+        fix = f'give a dict, or add a field to the path; a dict\'s key is written `["{name}"]`'
+        raise _BadPath(f"`[{name}]` is an item of a list, and must be a dict", fix)
     return value if running.trace or value is None else as_json(value)
 
 

@@ -16,6 +16,17 @@ Steps = Sequence[str | int]
 _STEP = r"""(?:^|\.)([^.\[\]]+)|\[(?:([0-9]{1,9})|"(.*?)"|'(.*?)'|([^\]"']+))\](?=$|[.\[])"""
 
 
+_FIXES_IN_YAML = {
+    "convert it with `str()` or an f-string": "put it in quotes; bare, `no` and `1.10` are no text",
+    "convert it with `int()`": "write a whole number, without quotes",
+    "convert it with `float()`": "write a number, without quotes",
+}
+
+
+class ItemName(str):
+    """The step `[web]`: the item of a list that has this name."""
+
+
 class Layered(Location):
     """Where an object starts, when other places have since changed some of its fields."""
 
@@ -42,19 +53,18 @@ def steps_of(path: str) -> list[str | int] | None:
     found = list(re.finditer(_STEP, path, re.DOTALL))
     if not found or "".join(each[0] for each in found) != path:
         return None
-    return [int(each[2]) if each[2] else each[each.lastindex or 0] for each in found]
+    read: dict[int | None, Callable[[str], str | int]] = {2: int, 5: ItemName}
+    return [read.get(each.lastindex, str)(each[each.lastindex or 0]) for each in found]
 
 
 def at_field(diagnostic: Diagnostic) -> Diagnostic:
     """Moved from the start of a YAML object to the field of its path, which is `id.spec.x`."""
-    where = diagnostic.location
-    if (
-        where is None
-        or where.file.endswith(".py")
-        or not (steps := steps_of(diagnostic.path or ""))
-    ):
+    where, steps = diagnostic.location, steps_of(diagnostic.path or "")
+    if where is None or where.file.endswith(".py") or not steps:
         return diagnostic
-    return replace(diagnostic, location=field_line(where, steps[1:]))
+    where, fix = field_line(where, steps[1:]), diagnostic.fix
+    fix = fix if where.file.endswith(".py") else _FIXES_IN_YAML.get(fix, fix)
+    return replace(diagnostic, location=where, fix=fix)
 
 
 def field_line(where: Location, steps: Steps) -> Location:

@@ -70,7 +70,8 @@ class Kustomization:
     def _walk(self, file: Path, above: tuple[Path, ...], *, plugins: bool = False) -> None:
         folder = Path(os.path.realpath(file.parent))
         if folder in above:
-            raise _refusal("KUSTOMIZATION_INVALID", "this includes itself", "break the cycle", file)
+            message, fix = "this leads back to a kustomization that includes it", "remove it"
+            raise _refusal("KUSTOMIZATION_INVALID", message, fix)
         if folder / file.name in self.read and not plugins:
             return
         documents = load_documents(self._bytes(folder / file.name), str(file))
@@ -147,7 +148,10 @@ class Kustomization:
         if not os.path.lexists(path):
             message = f"there is no `{name}` beside this kustomization"
             raise _refusal("YAML_NOT_FOUND", message, "correct the path, or commit the file")
-        check_inside(path, self.root)
+        try:
+            check_inside(path, self.root)
+        except RenderError as error:  # placed at the entry that names it
+            raise RenderError(*(replace(x, location=None) for x in error.diagnostics)) from None
         return path
 
     def _bytes(self, file: Path) -> bytes:

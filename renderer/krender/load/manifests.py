@@ -68,9 +68,7 @@ def _matches(path: str, base: Path, root: Path) -> list[Path]:
     if path and os.path.lexists(base / path):
         names = [path]
     elif is_remote(path) or path.startswith("git:"):
-        message = (
-            "`yaml_file` takes no URL: a render has no network, and a URL's content can change"
-        )
+        message = "`yaml_file` takes no URL: a render has no network, and its content can change"
         fix = "download the file, commit it, and name it by its path from this file"
         raise RenderError(Diagnostic("YAML_IS_REMOTE", message, fix, sensitive="@" in path))
     elif not path or "\0" in path:

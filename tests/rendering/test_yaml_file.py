@@ -1,0 +1,350 @@
+"""`yaml_file`: what it reads, its ids, its overrides and the lines of its errors."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from krender.core.diagnostics import RenderError
+from tests.cli_support import config_map_yaml
+from tests.support import (
+    children_in,
+    composed,
+    container_of,
+    refusals,
+    render_folder,
+    render_text,
+    resources_in,
+    write,
+)
+
+WEB = """\
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  ports: [{port: 80}]
+  selector: {app: web}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  creationTimestamp: null
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: web
+          image: nginx
+          env:
+            - {name: A, value: a}
+            - {name: B, value: b}
+"""
+POD = "spec.template.spec.containers[web]"
+A, B = {"name": "A", "value": "a"}, {"name": "B", "value": "b"}
+
+
+def at_module_level(call):
+    return f"from krender import *\n{call}"
+
+
+def names(objects):
+    return sorted(each["metadata"]["name"] for each in objects)
+
+
+def warnings_of(folder, source):
+    return render_folder(write(folder, {"app.py": source})).warnings
+
+
+def place(diagnostic):
+    return diagnostic.code, Path(diagnostic.location.file).name, diagnostic.location.line
+
+
+def overriding(fields, key="deploymentWeb"):
+    return f'yaml_file("web.yaml", overrides={{"{key}": {fields}}})'
+
+
+@pytest.mark.parametrize(
+    ("path", "taken", "left_out"),
+    [
+        ("m/a.yaml", "a", None),
+        ("m/../m/[x].yaml", "x", None),
+        ("m", "abcx", "m/deep/d.yaml"),
+        ("m/*.yaml", "ax", "m/b.yml"),
+        ("m/**/*.y*ml", "abdx", None),
+        ("m/**", "abcdx", None),
+    ],
+)
+def test_what_a_path_takes_and_what_it_leaves_out(tmp_path, path, taken, left_out):
+    item = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}
+    files = {"m/a.yaml": "a", "m/b.yml": "b", "m/deep/d.yaml": "d", "m/[x].yaml": "x"}
+    write(tmp_path, {file: config_map_yaml(name) for file, name in files.items()})
+    write(tmp_path, {"m/c.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [item]})})
+    rendered = render_folder(write(tmp_path, {"app.py": at_module_level(f"yaml_file({path!r})")}))
+    assert names(rendered.objects) == list(taken)
+    assert [(x.code, left_out in x.message) for x in rendered.warnings] == (
+        [("YAML_LEFT_OUT", True)] if left_out else []
+    )
+
+
+def test_a_file_that_another_call_reads_is_not_left_out(tmp_path):
+    write(tmp_path, {"m/a.yaml": config_map_yaml("a"), "m/deep/b.yaml": config_map_yaml("b")})
+    write(tmp_path, {"m/deep2/values.yaml": "replicas: 2"})
+    assert not warnings_of(tmp_path, at_module_level('yaml_file("m")\nyaml_file("m/deep")'))
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "advice"),
+    [
+        ('"https://example.com/a.yaml"', "YAML_IS_REMOTE", "commit"),
+        ('"git:github.com/a/b/c.yaml"', "YAML_IS_REMOTE", "commit"),
+        ('"web.yml"', "YAML_NOT_FOUND", "did you mean `web.yaml`"),
+        (r'"m\\a.yaml"', "YAML_NOT_FOUND", "`/`"),
+        ('""', "YAML_NOT_FOUND", "path"),
+        (r'"a\0"', "YAML_NOT_FOUND", "path"),
+        ('"m/empty.yaml"', "YAML_NOT_FOUND", "path"),
+        ('"../**/*.yaml"', "OUTSIDE_ROOT", "krender.toml"),
+        ('"m/renamed.yaml"', "YAML_IS_KUSTOMIZATION", "kustomization.yaml"),
+        ('["web.yaml"]', "TYPE_MISMATCH", "one path"),
+        ('f"{spec.name}.yaml"', "UNTRANSLATABLE", "each branch"),
+        ('"web.yaml", wave=1', "INVALID_WAVE", "depends_on"),
+        ('"web.yaml", id="my-app"', "INVALID_ID", "myApp"),
+        ('"web.yaml", exclude=["serviceWbe"]', "UNKNOWN_YAML_ID", "serviceWeb"),
+        ('"web.yaml", overrides={"web": {}}', "UNKNOWN_YAML_ID", "serviceWeb"),
+        ('"web.yaml", overrides={"serviceWeb": 3}', "TYPE_MISMATCH", "dict"),
+        ('"web.yaml")["serviceweb"]; (1', "UNKNOWN_YAML_ID", "did you mean `serviceWeb`"),
+    ],
+)
+def test_a_bad_call_is_refused(tmp_path, call, code, advice):
+    renamed = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization"
+    write(tmp_path, {"web.yaml": WEB, "m/empty.yaml": "# soon\n---\n", "m/renamed.yaml": renamed})
+    (found,) = refusals(tmp_path, composed(f"yaml_file({call})"))
+    assert found.code == code
+    assert advice in found.fix
+
+
+def test_values_mean_what_they_mean_to_kubectl(tmp_path):
+    text = """
+        apiVersion: v1
+        kind: Namespace
+        metadata: {name: shop, namespace: ignored}
+        ---
+        apiVersion: v1
+        kind: ConfigMap
+        metadata: {name: c, namespace: shop, uid: x, resourceVersion: "7", annotations: }
+        immutable: yes
+        data: {day: 2024-01-01, time: 22:22, on: "${schema.spec.name}", unset: }
+    """
+    objects = render_text(write(tmp_path, {"a.yaml": text}), composed('yaml_file("a.yaml")'))
+    assert [each["kind"] for each in objects] == ["Namespace", "ResourceGraphDefinition", "App"]
+    ((made,),) = children_in(objects).values()
+    assert made["metadata"] == {"name": "c", "namespace": "shop"}
+    assert made["immutable"] is True
+    assert made["data"] == {"day": "2024-01-01", "time": "22:22", "true": "${schema.spec.name}"}
+
+
+def test_ids_do_not_change_when_files_are_added(tmp_path):
+    long = "very-long-" * 7
+    twice = config_map_yaml("same") + "---\n" + config_map_yaml("same").replace("default", "b-c")
+    files = {"m/m.yaml": twice, "m/n.yaml": config_map_yaml("my-app.v2")}
+    write(tmp_path, files | {"m/o.yaml": config_map_yaml(long + "a")})
+    before = resources_in(render_text(tmp_path, composed('yaml_file("m")')))
+    assert list(before)[:3] == ["configMapSameInDefault", "configMapSameInBC", "configMapMyAppV2"]
+    added = [config_map_yaml(long + "b"), config_map_yaml("same").replace("default", "d")]
+    write(tmp_path, {"m/a.yaml": "---\n".join(added)})
+    after = resources_in(render_text(tmp_path, composed('yaml_file("m")')))
+    assert before.items() < after.items()
+    assert len(after) == 6
+
+
+def test_one_id_from_two_files_is_refused_until_one_is_named(tmp_path):
+    write(tmp_path, {"m/a.yaml": config_map_yaml("a-b"), "m/b.yaml": config_map_yaml("a.b")})
+    (found,) = refusals(tmp_path, composed('yaml_file("m")'))
+    assert place(found) == ("DUPLICATE_ID", "b.yaml", 1)
+    assert "a.yaml:1" in found.message
+    named = config_map_yaml("a.b").replace("}", ", annotations: {krender.dev/id: dotted}}")
+    write(tmp_path, {"m/b.yaml": named})
+    made = resources_in(render_text(tmp_path, composed('yaml_file("m")["dotted"]')))
+    assert list(made) == ["configMapAB", "dotted"]
+    assert "annotations" not in made["dotted"]["template"]["metadata"]
+
+
+def test_one_file_twice_in_a_loop_and_under_a_condition(tmp_path):
+    body = """
+        for name in spec.names:
+            yaml_file("web.yaml", id="each", namespace=name)
+        if spec.on:
+            own = yaml_file("web.yaml", exclude=["deploymentWeb"])
+            config("address", {"ip": own["serviceWeb"].spec.clusterIP})
+    """
+    source = composed(body, spec={"names": ["a", "b"], "on": True})
+    made = children_in(render_text(write(tmp_path, {"web.yaml": WEB}), source))
+    assert {id_: [x["metadata"]["namespace"] for x in each] for id_, each in made.items()} == {
+        "eachServiceWeb": ["a", "b"],
+        "eachDeploymentWeb": ["a", "b"],
+        "serviceWeb": ["home"],
+        "address": ["home"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "field", "expected"),
+    [
+        (".image", 'f"nginx:{spec.count}"', "image", "nginx:2"),
+        (".image", "lambda old: spec.host or old", "image", "nginx"),
+        (".resources.limits.cpu", '"1"', "resources", {"limits": {"cpu": "1"}}),
+        (".resources.limits.cpu", "None", "resources", None),
+        (".env[B].value", "spec.name", "env", [A, B | {"value": "app"}]),
+        (".env[0]", "None", "env", [B]),
+        (".env[A]", '{"value": "x"} if spec.on else None', "env", [B]),
+        (".env[C]", '{"value": spec.name}', "env", [A, B, {"name": "C", "value": "app"}]),
+        (".env[2]", '{"name": "C"}', "env", [A, B, {"name": "C"}]),
+        (".env", "lambda old: [*old[:1], *({'name': n} for n in spec.names)]", "env", [A]),
+        (".ports[http]", '{"containerPort": 80}', "ports", [{"name": "http", "containerPort": 80}]),
+    ],
+)
+def test_an_override_changes_one_place(tmp_path, path, value, field, expected):
+    source = composed(overriding(f'{{"{POD}{path}": {value}}}'))
+    made = children_in(render_text(write(tmp_path, {"web.yaml": WEB}), source))
+    wanted = {"name": "web", "image": "nginx", "env": [A, B], field: expected}
+    assert container_of(made["deploymentWeb"][0]) == {k: v for k, v in wanted.items() if v}
+
+
+@pytest.mark.parametrize("on", [False, True])
+def test_an_override_may_be_there_for_some_instances_only(tmp_path, on):
+    body = """
+        fields = {'metadata.labels["a.io/b"]': "c"}
+        if spec.on:
+            fields["spec.replicas"] = spec.count
+        yaml_file("web.yaml", overrides={"deploymentWeb": fields})
+    """
+    objects = render_text(write(tmp_path, {"web.yaml": WEB}), composed(body, spec={"on": on}))
+    (made,) = children_in(objects)["deploymentWeb"]
+    assert (made["spec"]["replicas"], made["metadata"]["labels"]) == (1 + on, {"a.io/b": "c"})
+
+
+def test_an_override_reads_the_other_objects_and_takes_options(tmp_path):
+    override = """lambda objects: Override(
+        {"metadata.annotations.of": objects["deploymentWeb"].metadata.uid},
+        include_when=spec.on, ready_when=lambda self: self.spec.clusterIP != "")"""
+    source = composed(overriding(override, "serviceWeb"))
+    service = resources_in(render_text(write(tmp_path, {"web.yaml": WEB}), source))["serviceWeb"]
+    assert service["template"]["metadata"]["annotations"] == {"of": "${deploymentWeb.metadata.uid}"}
+    assert service["includeWhen"] == ["${schema.spec.on}"]
+    assert "clusterIP" in service["readyWhen"][0]
+    source = composed(overriding(override, "deploymentWeb"))
+    assert "not declared yet" in refusals(tmp_path, source)[0].message
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "code", "advice"),
+    [
+        (POD.replace("web", "wbe") + ".image", '"x"', "INVALID_OVERRIDE", "did you mean `web`"),
+        (POD + ".env[3]", "{}", "INVALID_OVERRIDE", "length is 2"),
+        (POD + ".env[C]", '"c"', "INVALID_OVERRIDE", "add a field"),
+        ("spec.replicas.count", "1", "INVALID_OVERRIDE", "as a whole"),
+        ("metadata.labels[app]", '"x"', "INVALID_OVERRIDE", '["app"]'),
+        ("spec.selector[app]", '"x"', "INVALID_OVERRIDE", '["app"]'),
+        (POD + ".env.A", "{}", "INVALID_OVERRIDE", "[A]"),
+        ("spec..replicas", "1", "INVALID_OVERRIDE", "spec.ports[0].port"),
+        ("kind", '"StatefulSet"', "INVALID_OVERRIDE", "change the YAML"),
+        ("spec.replcas", "1", "UNKNOWN_FIELD", "replicas"),
+        ("spec.stratgy.type", '"Recreate"', "UNKNOWN_FIELD", "strategy"),
+        (POD + ".env[B].value", "spec.count", "TYPE_MISMATCH", "str()"),
+    ],
+)
+def test_a_bad_override_is_refused_at_its_own_line(tmp_path, path, value, code, advice):
+    line = f'"{path}": {value},'
+    source = composed(overriding(f'{{\n"spec.paused": False,\n{line}\n}}'))
+    (found,) = refusals(write(tmp_path, {"web.yaml": WEB}), source)
+    assert (found.code, found.source_line()) == (code, line)
+    assert advice in found.fix
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("old", "new", "code", "line"),
+    [
+        ("replicas: 1", "replcas: 1", "UNKNOWN_FIELD", 14),
+        ("value: b", "value: yes", "TYPE_MISMATCH", 26),
+        ("apps/v1", "apps/v2", "INVALID_KIND", 8),
+        ("image: nginx", "image: a: b", "YAML_SYNTAX", 23),
+    ],
+)
+def test_a_mistake_has_the_yamls_own_line(tmp_path, encoding, old, new, code, line):
+    (tmp_path / "web.yaml").write_text(WEB.replace(old, new), encoding)
+    (found,) = refusals(tmp_path, composed(overriding(f'{{"{POD}.env[A]": None}}')))
+    assert place(found) == (code, "web.yaml", line)
+
+
+def test_a_null_item_warns_at_its_line(tmp_path):
+    write(tmp_path, {"web.yaml": WEB + "            -\n"})
+    (found,) = warnings_of(tmp_path, composed('yaml_file("web.yaml")'))
+    assert place(found) == ("YAML_NULL_ITEM", "web.yaml", 27)
+
+
+def test_no_line_of_a_secret_is_shown(tmp_path):
+    text = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: YQ==\n  b: hunter-2\n"
+    with pytest.raises(RenderError) as caught:
+        render_text(write(tmp_path, {"a.yaml": text}), composed('yaml_file("a.yaml")'))
+    assert "a.yaml:6" in str(caught.value)
+    assert "hunter" not in str(caught.value)
+
+
+def test_plain_objects_take_a_namespace_a_wave_and_overrides(tmp_path):
+    role = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: r}\n"
+    write(tmp_path, {"all.yaml": "---\n".join([WEB, role, config_map_yaml("own")])})
+    call = """yaml_file("all.yaml", namespace="shop", wave=3, exclude=["serviceWeb"],
+        overrides={"deploymentWeb": {"spec.replicas": lambda old: old + 4}})"""
+    made = {x["kind"]: x for x in render_text(tmp_path, at_module_level(call))}
+    namespaces = {kind: x["metadata"].get("namespace") for kind, x in made.items()}
+    assert namespaces == {"ClusterRole": None, "ConfigMap": "default", "Deployment": "shop"}
+    assert made["Deployment"]["spec"]["replicas"] == 5
+    assert list(made["ClusterRole"]["metadata"]["annotations"].values()) == ["3"]
+    call = 'yaml_file("all.yaml", overrides={"serviceWeb": Override(include_when=False)})'
+    assert refusals(tmp_path, at_module_level(call))[0].code == "INVALID_OVERRIDE"
+
+
+PLUGIN = "apiVersion: example.com/v1\nkind: Sops\nmetadata: {name: a}"
+BUILTIN = "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: %s}"
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("resources: [https://example.com/a.yaml]", "YAML_IS_REMOTE"),
+        ("Resources: [github.com/org/repo/base]", "YAML_IS_REMOTE"),
+        ("bases: ['deploy@example.com:org/repo']", "YAML_IS_REMOTE"),
+        ("components: ['ssh://example.com/repo']", "YAML_IS_REMOTE"),
+        ("patches: [{path: 'http://example.com/p.yaml'}]", "YAML_IS_REMOTE"),
+        ("configMapGenerator: [{name: a, files: ['k=http://example.com/f']}]", "YAML_IS_REMOTE"),
+        (f"transformers: ['{BUILTIN % 'http://example.com/p'}']", "YAML_IS_REMOTE"),
+        ("helmCharts: [{name: a}]", "KUSTOMIZATION_HELM"),
+        (f"generators: [{json.dumps(PLUGIN)}]", "KUSTOMIZATION_PLUGIN"),
+        ("resources: [missing.yaml]", "YAML_NOT_FOUND"),
+        ("resources: [../bare]", "KUSTOMIZATION_INVALID"),
+        ("resources: [../overlay]", "KUSTOMIZATION_INVALID"),
+        ("resources: [../..]", "OUTSIDE_ROOT"),
+    ],
+)
+def test_a_base_is_refused_before_kustomize_runs(tmp_path, monkeypatch, text, code):
+    monkeypatch.setenv("PATH", "")
+    files = {"overlay/kustomization.yaml": "resources: [../base]", "bare/a.yaml": ""}
+    write(tmp_path, files | {"base/kustomization.yml": f"namePrefix: a\n{text}"})
+    (found,) = refusals(tmp_path, at_module_level('yaml_file("overlay")'))
+    assert place(found) == (code, "kustomization.yml", 2)
+
+
+def test_a_plugin_in_a_file_is_refused_there_and_a_built_in_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    write(tmp_path, {"k/kustomization.yaml": "transformers: [t.yaml]", "k/t.yaml": PLUGIN})
+    source = at_module_level('yaml_file("k")')
+    assert place(*refusals(tmp_path, source)) == ("KUSTOMIZATION_PLUGIN", "t.yaml", 1)
+    write(tmp_path, {"k/t.yaml": BUILTIN % "p.yaml", "k/p.yaml": ""})
+    assert place(*refusals(tmp_path, source)) == ("KUSTOMIZE_NOT_FOUND", "kustomization.yaml", 0)
