@@ -144,7 +144,7 @@ class FromStore(Backend):
 
     def _remote(self, wanted: Wanted) -> dict[str, Any]:
         given = or_default(self.remote, {})
-        is_dict = isinstance(given, Mapping) or isinstance(given, Choice)
+        is_dict = isinstance(given, Mapping | Choice)
         if (remote := mappings.by_key(mappings.pairs(given)) if is_dict else None) is None:
             message, fix = "`remote` must be a dict with constant keys", "write each key by name"
             raise self.refusal("INVALID_BINDING", message, fix, wanted)

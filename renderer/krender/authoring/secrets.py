@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from krender.authoring.secret_backends import Backend, Existing, FromStore, Plain
 from krender.authoring.secret_files import Sealed, Sops
