@@ -102,6 +102,7 @@ def _read(path: str) -> list[Document]:
     if (base, path) not in collector.yaml_found:  # a composition may run several times
         found = read_manifests(path, base, collector.settings.root, collector.yaml_read)
         collector.yaml_found[base, path] = found.documents
+        collector.warnings += found.warnings
         for file in found.passed_over:
             collector.yaml_passed_over.setdefault(file.resolve(), caller)
     return collector.yaml_found[base, path]

@@ -44,7 +44,7 @@ def _chosen_id(document: Document) -> object:
 def _short_id(document: Document) -> str:
     if (chosen := _chosen_id(document)) is not None:
         return str(chosen)
-    kind: str = document.object["kind"]
+    kind = camel(document.object["kind"]).lstrip("0123456789") or "Object"
     return kind[0].lower() + kind[1:] + camel(document.name)
 
 

@@ -19,7 +19,11 @@ def claims(folder: str, application_parameters: str) -> bool:
     if not {*KUSTOMIZATIONS, "Chart.yaml"}.isdisjoint(names):
         return False
     graph = ImportGraph(_read, project_root(folder))
-    entries = (os.path.join(folder, name) for name in sorted(names) if is_entry_name(name))
+    entries = (
+        os.path.join(folder, name)
+        for name in sorted(names)
+        if is_entry_name(name[:-2] + name[-2:].lower())
+    )
     return any(map(graph.is_composition, entries))
 
 

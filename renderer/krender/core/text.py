@@ -20,9 +20,12 @@ _PASTE_DAMAGE = [
     (r"^```", "remove the Markdown fence"),
     (r"[\xa0\u2000-\u200b\u202f\u3000]", "type a plain space for the no-break or Unicode space"),
     (r"[\u2018\u2019\u201c\u201d]", "type straight quotes for the curly ones"),
+    (r"\ufeff", "remove the byte order mark that joining two files left"),
+    (r"^\s*//", "JSON and YAML have no `//` comments: remove the one"),
+    (r"^(<{7}|={7}|>{7})( |\r?$)", "resolve the merge conflict"),
     (r"\r(?!$)", "replace the bare carriage returns with line feeds"),
 ]
-_JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n)\ufeff", re.MULTILINE)  # left by `cat`
+_JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n|(?=\ufeff---\s))\ufeff", re.MULTILINE)  # left by `cat`
 
 
 def check_inside(path: Path, root: Path) -> None:
@@ -48,6 +51,17 @@ def read_bytes(file: Path, root: Path) -> bytes:
         cause = str(error.strerror)
     message, fix = f"this cannot be read: {cause}", "make it a readable file, or remove it"
     raise RenderError(Diagnostic("FILE_UNREADABLE", message, fix, where))
+
+
+def is_blank(data: bytes) -> bool:
+    """Nothing but white space and a byte order mark."""
+    return not data.lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff")
+
+
+def empty_file(file: Path) -> Diagnostic:
+    message = "this file is empty, so whatever it held is no longer rendered"
+    fix = "restore it, remove it, or put a comment in it"
+    return Diagnostic("FILE_EMPTY", message, fix, Location(str(file)), severity="warning")
 
 
 def decode(data: str | bytes, file: str) -> str:

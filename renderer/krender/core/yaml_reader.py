@@ -22,6 +22,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 )
 _SPACE = re.compile(r"[ \t\r\n]*")
+_UNICODE_SPACES = ("\xa0", "\u2002", "\u2003", "\u202f", "\u3000")
 _SYNTAX_FIX = "indent with spaces, not tabs; quote text that holds `: ` or starts with punctuation"
 
 
@@ -148,6 +149,9 @@ class _Reader:
             if key in written:
                 fix = "keep one of the two; if a new object starts here, put `---` before it"
                 raise self._refuse("YAML_DUPLICATE_KEY", f"the key `{key}` appears twice", fix)
+            if key.startswith(_UNICODE_SPACES) and not getattr(event, "style", True):
+                message = "this line is indented with no-break or Unicode spaces"
+                raise self._refuse("YAML_SYNTAX", message, "type plain spaces, or quote the key")
             self._next()
             if key == "<<" and type(event) is yaml.ScalarEvent and not event.style:
                 self._merge(mapping, self._value(depth + 1))

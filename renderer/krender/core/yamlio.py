@@ -14,6 +14,7 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import Object
+from krender.core.text import decode, paste_damage
 
 _PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*")
 _RETYPED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
@@ -47,12 +48,17 @@ def load_objects(text: str | bytes, file: str) -> list[tuple[Object, Location]]:
     for value, location in found:
         if flaw := _why_no_object(value):
             fix = "give each document an apiVersion, a kind and metadata, or remove it"
+            if not problems.found:  # once, since it reads the whole text
+                first_lines = range(location.line, location.line + 5)
+                fix = paste_damage(decode(text, file), *first_lines) or fix
             problems.add(Diagnostic("YAML_NOT_AN_OBJECT", flaw, fix, location, sensitive=True))
     problems.raise_errors()
     return found
 
 
 def _why_no_object(value: Any) -> str | None:
+    if isinstance(value, list):
+        return "this document is a list; objects are separated by `---`, or are a List's `items`"
     if not isinstance(value, dict):
         return "this document is not a mapping, so it is no Kubernetes object"
     for key in ("apiVersion", "kind"):

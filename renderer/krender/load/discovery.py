@@ -16,7 +16,7 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.frozen import frozen
-from krender.core.text import decode, read_bytes
+from krender.core.text import decode, empty_file, is_blank, read_bytes
 from krender.core.yamlio import load_documents
 from krender.emit.tree import is_generated
 from krender.load.imports import (
@@ -100,6 +100,9 @@ class _Finder:
                         self._check_readable(file)
                     else:
                         self._check_imports(file)
+                        self._warn_if_empty(file)
+            elif file.suffix != ".py" and is_entry_name(file.stem + file.suffix.lower()):
+                self._refuse_suffix(file)
         return tuple(found)
 
     def source(self, folder: Path, entries: tuple[Path, ...]) -> Source:
@@ -112,8 +115,14 @@ class _Finder:
                 with self.problems.collecting():
                     if self._is_passed_through(file):
                         manifests.append(file)
+                    else:
+                        self._warn_if_empty(file)
+                        self._warn_of_bare_list(file)
             elif file.suffix.lower() in _MANIFEST_SUFFIXES:
                 self._warn_of_suffix(file)
+            elif file.name != SETTINGS_FILE == file.name.lower():
+                message, fix = "these settings are not read", f"rename it to {SETTINGS_FILE}"
+                self._report("SUFFIX_CASE", message, fix, file)
         return Source(folder, entries, tuple(manifests))
 
     def sources_below(self, top: Path) -> Iterator[Source]:
@@ -156,6 +165,29 @@ class _Finder:
                 self.problems.add(
                     Diagnostic("SUFFIX_CASE", message, fix, where, severity="warning")
                 )
+
+    def _refuse_suffix(self, file: Path) -> None:
+        with suppress(RenderError):
+            if self.graph.is_composition(str(file)):
+                message = f"this imports krender, and Python takes no `{file.suffix}` for a module"
+                self._report("SUFFIX_CASE", message, "rename it to end in .py", file)
+
+    def _warn_if_empty(self, file: Path) -> None:
+        if is_blank(self._read(str(file))):
+            self.problems.add(empty_file(file))
+
+    def _warn_of_bare_list(self, file: Path) -> None:
+        data = self._read(str(file))
+        if b"apiVersion" not in data or _ARGO_CD_SKIP in data or is_generated(file):
+            return
+        with suppress(RenderError):
+            for value, where in load_documents(data, str(file)):
+                if isinstance(value, list) and any(map(_is_meant_as_object, value)):
+                    message = "this is a bare list of objects, which is no manifest: it is left out"
+                    fix = "put `---` between the objects, or make them the `items` of a List"
+                    self.problems.add(
+                        Diagnostic("YAML_LEFT_OUT", message, fix, where, None, "warning", True)
+                    )
 
     def _check_readable(self, entry: Path) -> None:
         """Reading every file that it imports also refuses one that leads outside the root."""
@@ -253,7 +285,11 @@ def _holds_objects(data: bytes, file: Path) -> bool:
 
 
 def _is_meant_as_object(value: Any) -> bool:
+    if isinstance(value, str):  # as when each space is a no-break one
+        return "apiVersion:" in value
     if not isinstance(value, dict):
         return False
+    if value.get("kind") == "List" and "items" in value:
+        return True
     is_generator = (value.get("apiVersion"), value.get("kind")) == GENERATOR_TYPE
     return len(_OBJECT_KEYS & value.keys()) >= 2 and not is_generator

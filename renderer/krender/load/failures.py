@@ -10,6 +10,7 @@ from traceback import walk_tb
 from types import FrameType, ModuleType
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
+from krender.core.text import paste_damage
 
 # Python writes these messages itself, and puts names in them, not values.
 _NAMES_ONLY = (NameError, AttributeError, ImportError, TypeError, ZeroDivisionError, IndexError)
@@ -33,7 +34,7 @@ def failure(error: BaseException) -> RenderError:
     location = _location(own := _own_frames(error))
     if isinstance(error, SyntaxError) and error.filename:
         location = Location(error.filename, error.lineno or 0)
-        return RenderError(Diagnostic("PYTHON_SYNTAX", error.msg, "correct the syntax", location))
+        return RenderError(Diagnostic("PYTHON_SYNTAX", error.msg, _syntax_fix(error), location))
     if isinstance(error, SystemExit):
         message = "the file calls `sys.exit`, so what it declares may be incomplete"
         fix = 'remove the call, or put it under `if __name__ == "__main__":`'
@@ -44,6 +45,15 @@ def failure(error: BaseException) -> RenderError:
     )
     message = f"{type(error).__name__}: {text}".removesuffix(": ")
     return RenderError(Diagnostic("PYTHON_ERROR", message, _fix(error, own), location))
+
+
+def _syntax_fix(error: SyntaxError) -> str:
+    if "codec can't decode" in error.msg and "unicodeescape" not in error.msg:
+        return "save the file as UTF-8"
+    if isinstance(error, TabError):
+        return "indent with spaces only"
+    line = error.lineno or 1
+    return paste_damage("\n" * (line - 1) + (error.text or ""), line) or "correct the syntax"
 
 
 def _fix(error: BaseException, frames: _Frames) -> str:

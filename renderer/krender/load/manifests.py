@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, refuse, suggest
 from krender.core.objects import dig, group_kind
-from krender.core.text import check_inside, read_bytes
+from krender.core.text import check_inside, empty_file, is_blank, read_bytes
 from krender.core.yamlio import load_objects
 from krender.load.imports import KUSTOMIZATIONS
 from krender.load.kustomization import Document, Kustomization, is_remote, kustomization_in
@@ -23,6 +23,7 @@ SUFFIXES = (".yaml", ".yml", ".json")
 class Manifests(NamedTuple):
     documents: list[Document]
     passed_over: list[Path]  # look like manifests, and the path may have been meant to take them
+    warnings: list[Diagnostic]
 
 
 def read_manifests(path: str, base: Path, root: Path, read: set[Path]) -> Manifests:
@@ -43,10 +44,14 @@ def read_manifests(path: str, base: Path, root: Path, read: set[Path]) -> Manife
             documents += builds[file].build() if file in builds else _documents(file, root)
     problems.raise_errors()
     if not documents:
-        fix = "check the path" if matches else _nearest(path, base)
+        fix = "check the path; a folder gives its `.yaml`, `.yml` and `.json` files"
+        fix = fix if matches else _nearest(path, base)
         why = "holds no Kubernetes object" if matches else "matches no file"
         raise refuse("YAML_NOT_FOUND", f"`{path}` {why}", fix=fix)
-    return Manifests(documents, list(_passed_over(path, base, matches)))
+    holding = {each.location.file for each in documents}
+    hollow = [each for each in files if str(each) not in holding and each not in builds]
+    empty = [empty_file(each) for each in hollow if is_blank(read_bytes(each, root))]
+    return Manifests(documents, list(_passed_over(path, base, matches)), empty)
 
 
 def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterator[Diagnostic]:
@@ -60,7 +65,7 @@ def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterato
     for call, names in by_call.items():
         more = f" and {len(names) - 5} more" if len(names) > 5 else ""
         message = f"this does not take {', '.join(names[:5])}{more}, and nothing else renders them"
-        fix = "match them too: `**/*.y*ml` takes subfolders and `.yml`"
+        fix = "match them too: `**/*.y*ml` takes subfolders and `.yml`; a suffix is in lower case"
         yield Diagnostic("YAML_LEFT_OUT", message, fix, call, severity="warning")
 
 
@@ -135,4 +140,4 @@ def _passed_over(path: str, base: Path, matches: list[Path]) -> Iterator[Path]:
 
 
 def _looks_like_yaml(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES[:2])
+    return name.lower().endswith(SUFFIXES)
