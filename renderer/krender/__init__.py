@@ -8,7 +8,7 @@ from __future__ import annotations
 TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
     from krender import integrations, testing
-    from krender.authoring import cel, env, k8s, secrets, simple
+    from krender.authoring import apps, cel, env, k8s, secrets, simple
     from krender.authoring.artifacts import artifact
     from krender.authoring.assumed import assume_exists
     from krender.authoring.compositions import (
@@ -40,6 +40,7 @@ __all__ = [
     "Model",
     "Override",
     "Schema",
+    "apps",
     "artifact",
     "assume_exists",
     "cel",
@@ -64,7 +65,9 @@ __all__ = [
     "yaml_file",
 ]
 
-_MODULES = {name: f"authoring.{name}" for name in ("cel", "env", "k8s", "secrets", "simple")}
+_MODULES = {
+    name: f"authoring.{name}" for name in ("apps", "cel", "env", "k8s", "secrets", "simple")
+}
 _HOMES = {
     "artifacts": ("artifact",),
     "assumed": ("assume_exists",),

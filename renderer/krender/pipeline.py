@@ -9,6 +9,7 @@ from typing import Any
 from krender.authoring.compositions import Composition, checked_composition
 from krender.authoring.declarations import Declarations, Plain, Published, collecting
 from krender.authoring.instances import Instance, as_spec
+from krender.checks.silences import unknown_silences
 from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest, user_location
 from krender.core.text import read_bytes
@@ -20,7 +21,18 @@ from krender.load.settings import load_settings
 
 
 def render(sources: Sequence[Source], settings: Settings) -> Rendered:
+    assembly, declarations = _load(sources, settings)
+    if not declarations.groups:
+        return assembly.finish()
+    from krender.groups.tree import finish_groups
+
+    return finish_groups(assembly, declarations, _load)
+
+
+def _load(sources: Sequence[Source], settings: Settings) -> tuple[Assembly, Declarations]:
     problems, declarations = Problems(), Declarations(settings)
+    declarations.folders = {each.folder for each in sources}
+    modules: list[str] = []
     assembly = Assembly(settings, problems)
     passed = {file: _read_yaml(file, settings) for each in sources for file in each.yaml_files}
     assembly.learn_kinds(plain for found, _ in passed.values() for plain in found)
@@ -31,15 +43,18 @@ def render(sources: Sequence[Source], settings: Settings) -> Rendered:
                     project.run(entry)
             # Traced while the modules are loaded, since a function may import one.
             assembly.add(_of_entries(declarations, source, problems))
+            modules += project.modules
     for file, (found, errors) in sorted(passed.items()):
         if file.resolve() not in declarations.yaml_read:
             problems.add(*errors)
             assembly.add(found)
     problems.add(*declarations.warnings)
+    read = [*map(Path, modules), *passed, *declarations.yaml_read]
+    problems.add(*unknown_silences(read, settings))
     if not problems.has_errors:
         _warn_of_unread_parameters(declarations, problems)
         _warn_of_unread_yaml(declarations, passed, problems)
-    return assembly.finish()
+    return assembly, declarations
 
 
 def render_composition(
@@ -76,7 +91,9 @@ def _of_entries(
     """An imported file's objects belong to the render of that file, so none has two owners."""
     entries = {str(entry.resolve()) for entry in source.entries}
     items, declarations.items = declarations.items, []
-    for file, item in items:
+    groups, declarations.groups_loading = declarations.groups_loading, []
+    declarations.groups += [each for each in groups if each[0] in entries]
+    for file, item in (*items, *groups):
         private = file is not None and Path(file).name.startswith("_")  # the entry of no render
         if private and file not in entries and not isinstance(item, Published):
             message = "this is declared as its file is imported, and so is never rendered"

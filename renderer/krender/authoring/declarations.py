@@ -16,6 +16,7 @@ from krender.load.options import Settings
 from krender.trace.values import running
 
 if TYPE_CHECKING:
+    from krender.authoring.apps import Application, Group
     from krender.authoring.compositions import Composition
     from krender.authoring.instances import Instance
     from krender.load.kustomization import Document
@@ -44,6 +45,10 @@ class Declarations:
     parameters_read: set[str] = field(default_factory=set)
     warnings: list[Diagnostic] = field(default_factory=list)
     assumed: list[Assumed] = field(default_factory=list)
+    folders: set[Path] = field(default_factory=set)  # of the render
+    applications: list[tuple[str | None, Application]] = field(default_factory=list)
+    groups_loading: list[tuple[str | None, Group]] = field(default_factory=list)
+    groups: list[tuple[str | None, Group]] = field(default_factory=list)  # those of entry files
 
 
 _open: list[Declarations] = []

@@ -19,6 +19,7 @@ from krender.cli.output import print_remarks, print_result
 from krender.cli.rendering import render_paths
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.yamlio import dump_all
+from krender.load.imports import project_root
 
 _VALUE_KEYS = ("string", "array", "map")
 
@@ -33,7 +34,8 @@ def discover(folder: str) -> None:
 @click.command()
 def generate() -> None:
     """For Argo CD: render the current folder with the Application's parameters."""
-    rendered = render_paths([Path()], **application_options(os.environ))
+    options = application_options(os.environ)
+    rendered = render_paths([Path()], root_in_repository=_root_in_repository(os.environ), **options)
     print_result(dump_all(rendered.objects))
     print_remarks(rendered)
 
@@ -47,6 +49,14 @@ def application_options(environment: Mapping[str, str]) -> dict[str, Any]:
         "destination_namespace": environment.get("ARGOCD_APP_NAMESPACE") or None,
         **read_options(given, known, "Application parameter", None),
     }
+
+
+def _root_in_repository(environment: Mapping[str, str]) -> str | None:
+    """Argo CD may send the repository without its `.git`."""
+    if (path := environment.get("ARGOCD_APP_SOURCE_PATH")) is None:
+        return None
+    upward = os.path.relpath(project_root(os.getcwd()))
+    return posixpath.normpath(posixpath.join(path.strip("/"), upward))
 
 
 def _parameters(text: str) -> list[tuple[str, Any]]:

@@ -54,6 +54,7 @@ def _export(top: Path, commit: str, path: PurePosixPath, copy: Path, index: Path
     _git(top, "read-tree", "--no-sparse-checkout", commit, environment=environment)
     checkout = ("checkout-index", "-z", "--stdin", f"--prefix={copy}{os.sep}")
     _git(top, *checkout, environment=environment, stdin="".join(f"{name}\0" for name in wanted))
+    (copy / ".git").mkdir(parents=True, exist_ok=True)  # marks where Applications' paths start
     for name in wanted:
         mode, _, pinned = entries[name]
         if mode == _SUBMODULE and (top / name / ".git").exists():

@@ -19,6 +19,7 @@ def encode(result: Rendered | RenderError) -> bytes:
     else:
         warnings = [_fields(each) for each in result.warnings]
         answer = {"diagnostics": warnings, "objects": result.objects, "notes": result.notes}
+        answer["children"] = result.children
     return json.dumps(answer, separators=(",", ":"), default=_no_json).encode() + b"\n"
 
 
@@ -27,7 +28,8 @@ def decode(line: bytes) -> Rendered:
     diagnostics = tuple(map(_diagnostic, answer["diagnostics"]))
     if "objects" not in answer:
         raise RenderError(*diagnostics)
-    return Rendered(tuple(answer["objects"]), diagnostics, tuple(answer["notes"]))
+    objects, notes, children = (tuple(answer[key]) for key in ("objects", "notes", "children"))
+    return Rendered(objects, diagnostics, notes, children=children)
 
 
 def timed_out(seconds: float, where: Location | None) -> RenderError:

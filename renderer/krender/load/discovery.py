@@ -70,6 +70,22 @@ def find_sources(
     return sources, finder.problems.found
 
 
+def manifests_below(folder: Path, root: Path, *, recursive: bool) -> list[Source]:
+    """What a directory source of Argo CD takes from a folder with no composition."""
+    finder = _Finder(root)
+    folders = [folder, *finder._folders_below(folder)] if recursive else [folder]
+    sources = [finder.source(each, ()) for each in folders]
+    finder.problems.raise_errors()
+    return sources
+
+
+def declares_applications(graph: ImportGraph, entries: Sequence[Path]) -> bool:
+    with suppress(RenderError):
+        files = (file for entry in entries for file in graph.reached(str(entry)))
+        return any(name == "krender.apps" for file in files for name, _ in graph.imports(file))
+    return False
+
+
 class _Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -135,6 +151,8 @@ class _Finder:
                 self._report("MIXED_PROJECTS", message, "render that folder by itself", file)
 
     def warn_of_left_out(self, source: Source, rendered: set[Path]) -> None:
+        if declares_applications(self.graph, source.entries):
+            return  # what lies below is for its Applications
         scout = _Finder(self.root)  # a problem in what is not rendered is not this render's
         below = [
             entry

@@ -24,6 +24,7 @@ class Settings:
     kro_version: tuple[int, int, int] = (0, 9, 3)
     feature_gates: frozenset[str] = frozenset()
     crds: tuple[Path, ...] = ()  # files and folders
+    root_in_repository: str = "."  # Argo CD takes a path from the top of the repository
     lifecycle: Lifecycle = "plain"
     job_image: str | None = None  # of the claim hook
     mode: Mode = "kro"
@@ -43,3 +44,4 @@ class Rendered:
     warnings: tuple[Diagnostic, ...] = ()
     notes: tuple[str, ...] = ()  # for stderr, such as a runbook
     inventory: Inventory = field(default_factory=Inventory)  # stays in the rendering process
+    children: tuple[str, ...] = ()  # the folders that were rendered for its Applications

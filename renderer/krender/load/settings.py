@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -45,6 +46,9 @@ def load_settings(path: Path, **overrides: Any) -> Settings:
     given["feature_gates"] = settings.feature_gates.union(given.get("feature_gates", ()))
     if isinstance(given.get("kro_version"), str):
         given["kro_version"] = kro_version(given["kro_version"])
+    if "root_in_repository" not in given:
+        top = next((x for x in (root, *root.parents) if os.path.lexists(x / ".git")), root)
+        given["root_in_repository"] = root.relative_to(top).as_posix()
     return replace(settings, **given)
 
 

@@ -1,0 +1,1 @@
+"""App-of-Apps: a group's Applications, their own renders, and the rules between them."""

@@ -1,0 +1,220 @@
+"""Finishes a render that declares groups: their Applications, and every render below them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from krender.authoring.apps import Application, Group
+from krender.authoring.declarations import Declarations, Plain
+from krender.checks.declared import Declared
+from krender.checks.warnings import weighed
+from krender.compile.assembly import Assembly
+from krender.core.assumed import Assumed
+from krender.core.diagnostics import Diagnostic, Problems, RenderError
+from krender.core.objects import Object, identity
+from krender.emit.order import wave_of
+from krender.emit.output import Output
+from krender.groups.children import Load, Unreadable, load_child, rendered_twice, unread
+from krender.groups.contents import (
+    HOME,
+    Contents,
+    Offer,
+    cluster_of,
+    declared_contents,
+    rendered_contents,
+)
+from krender.groups.manifests import manifest_of, policy_problems, sync_options
+from krender.groups.origins import Origin, origin_of
+from krender.groups.rules import Ledger, Member
+from krender.load.options import Rendered
+
+# A child alone cannot tell whether another Application has what it lacks. Its group can.
+_SETTLED_BY_THE_GROUP = ("MISSING_REFERENCE", "NAMESPACES_NOT_RENDERED", "RGD_NOT_RENDERED")
+_DEEPEST = 20
+_FIRST = -(2**63)  # a wave
+_IN_CHILD = " (in the Application `"
+
+_Step = tuple[str | None, frozenset[object]]  # an Application, and which groups its render holds
+
+
+class _Entry(NamedTuple):
+    app: Application
+    group: Group
+    wave: int
+    origin: Origin | None  # None where it is refused
+    manifest: Object
+
+
+def finish_groups(assembly: Assembly, declarations: Declarations, load: Load) -> Rendered:
+    return _Parent(assembly, declarations, load, ()).finish(None, HOME)[0]
+
+
+class _Parent:
+    def __init__(
+        self, assembly: Assembly, declarations: Declarations, load: Load, above: Sequence[_Step]
+    ) -> None:
+        self.assembly, self.declarations, self.load = assembly, declarations, load
+        self.settings, self.above = assembly.settings, above
+        self.problems = Problems()
+        self.children: list[Path] = []
+        self.forwarded: set[Diagnostic] = set(assembly.problems.found)
+
+    def finish(self, owner: str | None, cluster: str) -> tuple[Rendered, Contents]:
+        """The render, and its contents with those of every Application below it."""
+        self._descend(owner)
+        entries = list(self._applications())
+        self.problems.add(*self._unlisted(entries))
+        taken_in = self._taken_in(entries)
+        outermost = [x for x in entries if not taken_in or self._folder_of(x.group) not in taken_in]
+        members = [self._member(each) for each in outermost or entries]
+        rendered, own = self._own(owner, cluster)
+        beside = [] if taken_in else _beside(rendered, own, entries)
+        assumed = _index([*self.declarations.assumed, *self.settings.external])
+        ledger = Ledger([*beside, *members], assumed)
+        self.problems.add(*ledger.problems())
+        found = Problems()
+        found.add(*(rendered.warnings if rendered else ()))
+        found.add(*weighed(self.problems.found, self.settings))
+        found.raise_errors()
+        assert rendered is not None
+        offers = [*own.offers, *(x for member in members for x in member.contents.offers)]
+        below = own._replace(offers=offers, wants=[*own.wants, *ledger.from_outside])
+        children = tuple(map(str, self.children))
+        return replace(rendered, warnings=tuple(found.found), children=children), below
+
+    def _descend(self, owner: str | None) -> None:
+        parameters = tuple(sorted(self.settings.parameters.items()))
+        holds = frozenset[object]((file, parameters) for file, _ in self.declarations.groups)
+        steps = [*self.above, (owner, holds)]
+        start = next((n for n, (_, other) in enumerate(self.above) if other & holds), None)
+        if start is not None or len(steps) > _DEEPEST:
+            chain = " -> ".join(f"`{name}`" for name, _ in steps[(start or 0) + 1 :])
+            ending = "leads back to a group above it" if start is not None else "goes on and on"
+            message = f"the chain of Applications {chain} {ending}"
+            fix = (
+                "take one of them out; an Application that manages its own group needs `read=False`"
+            )
+            raise RenderError(Diagnostic("APPLICATION_CYCLE", message, fix))
+        self.above = steps
+
+    def _applications(self) -> Iterator[_Entry]:
+        """Each goes into the render."""
+        added = set()
+        for _, group in self.declarations.groups:
+            for wave, app in group.members:
+                try:
+                    origin = origin_of(app, group, self.settings)
+                    manifest = manifest_of(app, group, origin)
+                except RenderError as error:
+                    self.problems.add(*(each.at(app.location) for each in error.diagnostics))
+                    yield _Entry(app, group, wave, None, {})
+                    continue
+                if identity(manifest) not in added:  # the ledger reports a second
+                    added.add(identity(manifest))
+                    self.assembly.add([Plain(manifest, app.location, wave)])
+                yield _Entry(app, group, wave, origin, manifest)
+
+    def _unlisted(self, entries: Sequence[_Entry]) -> Iterator[Diagnostic]:
+        """Another file may declare Applications for many groups to choose from."""
+        files, listed = (
+            {file for file, _ in self.declarations.groups},
+            {x.app.name for x in entries},
+        )
+        for file, app in self.declarations.applications:
+            if file in files and app.name not in listed:
+                message = f"no group lists the Application `{app.name}`, so it is not rendered"
+                fix = "add it to `apps.group([...])`, or remove it"
+                yield Diagnostic(
+                    "APPLICATION_NOT_LISTED", message, fix, app.location, None, "warning"
+                )
+
+    def _taken_in(self, entries: Sequence[_Entry]) -> set[Path]:
+        """The children's folders that are a part of this render too, as under `check -R`."""
+        folders = set()
+        for app, group, _, origin, _ in entries:
+            if origin is None or origin.folder not in self.declarations.folders:
+                continue
+            if origin.folder != self._folder_of(group):  # which is a cycle
+                folders.add(origin.folder)
+                if self.settings.app is not None:
+                    self.problems.add(rendered_twice(app))
+        return folders
+
+    def _folder_of(self, group: Group) -> Path | None:
+        return next((Path(x).parent for x, g in self.declarations.groups if x and g is group), None)
+
+    def _member(self, entry: _Entry) -> Member:
+        app, group, wave, origin, manifest = entry
+        makes_namespace = "CreateNamespace=true" in sync_options(manifest)
+        declared = declared_contents(app, group, makes_namespace=makes_namespace)
+        child = self._child(app, group, origin) if origin else Contents([], [], state="refused")
+        if origin is not None:
+            has = child.has_instances
+            self.problems.add(*policy_problems(app, group, manifest, has_instances=has))
+        contents = child._replace(
+            offers=[*declared.offers, *child.offers], wants=[*declared.wants, *child.wants]
+        )
+        where = group.provides_location
+        given = _index(Assumed(x.kind, x.name, x.namespace, x.keys, where) for x in group.provides)
+        return Member(app.name, wave, contents, given)
+
+    def _child(self, app: Application, group: Group, origin: Origin) -> Contents:
+        cluster = cluster_of(app, group)
+        try:
+            assembly, declarations = load_child(app, origin, self.settings, self.load)
+            if declarations.groups:
+                inner = _Parent(assembly, declarations, self.load, self.above)
+                rendered, contents = inner.finish(app.name, cluster)
+            else:
+                rendered = assembly.finish()
+                contents = rendered_contents(assembly, rendered, app.name, cluster)
+        except Unreadable as unreadable:
+            self.problems.add(*([unread(app, unreadable.cause)] if unreadable.cause else []))
+            return Contents([], [], state="unread")
+        except RenderError as error:
+            self._forward(app, error.diagnostics)
+            return Contents([], [], state="refused")
+        self._forward(app, rendered.warnings)
+        self.children += [*(each.folder for each in origin.sources), *map(Path, rendered.children)]
+        return contents
+
+    def _forward(self, app: Application, diagnostics: Sequence[Diagnostic]) -> None:
+        """Once each, though many Applications may share a folder."""
+        for each in (x.at(app.location) for x in diagnostics):
+            is_settled = each.severity == "warning" and each.code in _SETTLED_BY_THE_GROUP
+            if not is_settled and each not in self.forwarded:
+                self.forwarded.add(each)
+                note = "" if _IN_CHILD in each.message else f"{_IN_CHILD}{app.name}`)"
+                self.problems.add(replace(each, message=each.message + note))
+
+    def _own(self, owner: str | None, cluster: str) -> tuple[Rendered | None, Contents]:
+        try:
+            rendered = self.assembly.finish()
+        except RenderError as error:
+            has_errors = self.problems.has_errors
+            own = [x for x in error.diagnostics if x.code != "NOTHING_RENDERED" or not has_errors]
+            self.problems.found[:0] = own
+            return None, Contents([], [], state="refused")
+        return rendered, rendered_contents(self.assembly, rendered, owner, cluster)
+
+
+def _index(assumed: Iterable[Assumed]) -> Declared:
+    declared = Declared()
+    for each in assumed:
+        declared.add(each)
+    return declared
+
+
+def _beside(rendered: Rendered | None, own: Contents, entries: Sequence[_Entry]) -> list[Member]:
+    """What the group's own render provides, but for the group, as a member for each wave."""
+    objects = rendered.objects if rendered else ()
+    waves = {identity(x)[1::2]: wave_of(Output(x, None)) or 0 for x in objects}
+    names = {("Application", each.app.name) for each in entries}
+    by_wave: dict[int, list[Offer]] = {_FIRST: []}
+    for offer in own.offers:
+        if (name := (offer.ref.kind.partition(".")[0], offer.ref.name)) not in names:
+            by_wave.setdefault(waves.get(name, _FIRST), []).append(offer)
+    return [Member(None, wave, own._replace(offers=each)) for wave, each in by_wave.items()]
