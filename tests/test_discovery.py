@@ -105,7 +105,7 @@ def test_manifests_are_passed_through_even_if_mistaken_and_other_data_is_not(tmp
         "Chart.yaml": "apiVersion: v2\nname: a",
         "mkdocs.yml": "a: [",
         "package.json": '{"name": "a"}',
-        "empty.yaml": "",
+        "empty.yaml": "# soon",
         "skipped.yaml": "# +argocd:skip-file-rendering\n" + MANIFEST,
         "skipped.jsonnet": "// +argocd:skip-file-rendering",
         "generator.yaml": "apiVersion: krender.dev/v1alpha1\nkind: Render",
