@@ -45,6 +45,15 @@ def flux_crds():
     return [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
 
 
+def secret_crds():
+    """ExternalSecret's and SealedSecret's own, and one of SopsSecret's shape, as objects."""
+    __tracebackhide__ = True
+    folders = [_installed(name, name) for name in ("external-secrets", "sealed-secrets")]
+    files = [file for folder in folders for file in folder.glob("*.yaml")]
+    files.append(ROOT / "scripts/schema_generator/sopssecret.yaml")
+    return [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
+
+
 def _installed(folder, name):
     __tracebackhide__ = True
     if not (TOOLS / folder / ".pin").exists():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cluster.tools import secret_crds
 from tests.live.kro_support import assert_kro_agrees
 from tests.rendering.graphs import GAUGE, GRAPHS, READS_A_GAUGE, source_of
 from tests.support import composed, render_folder, render_text, write
@@ -57,4 +58,4 @@ def test_each_example(kro, tmp_path, folder):
     for each in objects:
         if each["kind"] == "ResourceGraphDefinition":
             each["metadata"]["name"] += f"-{prefix(kro, 'e')}"
-    assert assert_kro_agrees(kro, objects)
+    assert assert_kro_agrees(kro, objects, crds=secret_crds() if folder == "environment" else ())

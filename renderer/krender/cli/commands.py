@@ -14,13 +14,16 @@ from krender.core.diagnostics import RenderError
 # Each is imported only when it is run.
 COMMANDS = {
     "check": "krender.cli.check:check",
+    "completion": "krender.cli.completion:completion",
     "diff": "krender.cli.diff:diff",
     "discover": "krender.cli.argocd:discover",
     "expand": "krender.cli.expand:expand",
     "explain": "krender.cli.explain:explain",
     "fn": "krender.cli.kustomize:fn",
     "generate": "krender.cli.argocd:generate",
+    "graph": "krender.cli.graph:graph",
     "health": "krender.cli.health:health",
+    "init": "krender.cli.init:init",
     "render": "krender.cli.render:render",
 }
 _HELP = {"help_option_names": ["-h", "--help"]}

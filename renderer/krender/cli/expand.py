@@ -49,7 +49,7 @@ def expand(path: Path, observed: tuple[Path, ...], show_secrets: bool, **options
         raise click.UsageError("--mode direct has no instances; `render` prints its objects")
     if [path, *observed].count(Path("-")) > 1:
         raise click.UsageError("only one input can come from stdin")
-    rendered = _rendered(path, options)
+    rendered = rendered_input(path, options)
     settings = load_settings(path, kro_version=options.get("kro_version"))
     live = [obj for file in observed for obj in _load(file)]
     # An RGD that another Application renders can be taken from the cluster.
@@ -70,7 +70,8 @@ def expand(path: Path, observed: tuple[Path, ...], show_secrets: bool, **options
     print_result(text)
 
 
-def _rendered(path: Path, options: dict[str, Any]) -> Rendered:
+def rendered_input(path: Path, options: dict[str, Any]) -> Rendered:
+    """A YAML file or stdin as it is, and anything else rendered."""
     if path == Path("-") or (path.suffix in (".yaml", ".yml", ".json") and not path.is_dir()):
         return Rendered(tuple(_load(path)))
     return render_paths([path], **options)

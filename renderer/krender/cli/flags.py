@@ -23,6 +23,7 @@ class Flag:
     metavar: str | None = None
     parse: Callable[[str], Any] = one_word  # one value
     spellings: tuple[str, ...] = ()  # on the command line, where that is not just --name
+    choices: tuple[str, ...] = ()  # for a shell to complete
 
     @property
     def field(self) -> str:
@@ -81,6 +82,7 @@ FLAGS = (
         "kro, the default, renders RGDs and instances; direct renders their children.",
         "kro|direct",
         one_of(get_args(Mode)),
+        choices=get_args(Mode),
     ),
     Flag(
         "kro-version",
@@ -97,6 +99,7 @@ FLAGS = (
         "A feature gate that is on in the cluster's kro.",
         "GATE",
         one_of(FEATURE_GATES),
+        choices=tuple(FEATURE_GATES),
     ),
     Flag(
         "lifecycle",
@@ -105,6 +108,7 @@ FLAGS = (
         "managed adds the record and the claim hook of krender-job.",
         "plain|managed",
         one_of(get_args(Lifecycle)),
+        choices=get_args(Lifecycle),
     ),
     Flag("app", "app", "string", "What names this source in the managed record.", "ID"),
     Flag("job-image", "job_image", "string", "The image of the claim hook.", "IMAGE"),

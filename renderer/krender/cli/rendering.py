@@ -34,6 +34,7 @@ def render_options(command: Command) -> Command:
             metavar=flag.metavar,
             help=flag.help + (" Repeatable." if repeats else ""),
             callback=partial(_read_flag, flag),
+            shell_complete=click.Choice(flag.choices).shell_complete,
         )(command)
     return command
 

@@ -189,11 +189,14 @@ class Assembly:
 
     def check_instances(self, outputs: Sequence[Output]) -> None:
         checks = InstanceChecks(list(outputs), self.settings)
+        # Plaintext in a template is in each of its instances too.
+        said = {each.message for each in self.problems.found if each.code.startswith("SECRET")}
 
         def check(instance: Output, obj: Object, *makers: _Kind) -> None:
             # A hand-written RGD may make instances of itself, without end.
             if group_kind(obj) not in makers and (found := self.expand(obj)):
-                self.problems.add(*checks.problems(instance, found[0]))
+                problems = checks.problems(instance, found[0])
+                self.problems.add(*(each for each in problems if each.message not in said))
                 for child in (each for each in found[0].children if each.included is True):
                     check(instance, child.object, *makers, group_kind(obj))
 
