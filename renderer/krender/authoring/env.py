@@ -12,6 +12,7 @@ from krender.authoring.env_members import (
     checked_variable,
     invalid,
     members_of,
+    name_fault,
 )
 from krender.core.diagnostics import refuse, suggest, user_location
 from krender.trace.values import NOTHING
@@ -30,8 +31,8 @@ _RESOURCE = r"(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-\w+)"
 
 def secret(name: str, *, keys: Mapping[str, str | Sequence[str]], optional: bool = False) -> Any:
     """Variables from the Secret of this name, by its keys. The member takes a `secrets.Backend`."""
-    if name is None:
-        raise invalid("a secret member needs the Secret's name", "give it first")
+    if fault := name_fault(name):
+        raise invalid(*fault)
     return Member(user_location(), secret=name, keys=checked_keys(keys), optional=optional)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from krender.authoring.env import Contract
-from krender.authoring.env_members import Member
+from krender.authoring.env_members import Member, name_fault
 from krender.authoring.env_secrets import Use, can_meet, facts_here, provide, report
 from krender.authoring.secret_backends import CHOICES, Backend, listed
 from krender.authoring.templates import or_default
@@ -99,6 +99,8 @@ class _Binding:
             message = f"{path} takes a backend, and is given {_a(value)}"
             return self.refuse("INVALID_BINDING", message, CHOICES, where, path)
         name = or_default(value.name, member.secret)
+        if fault := name_fault(name):
+            return self.refuse("INVALID_BINDING", *fault, value.location, path)
         self.uses.append(Use(path, member, value, name, facts_here()))
         optional = {} if member.optional is False else {"optional": member.optional}
         return [

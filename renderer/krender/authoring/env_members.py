@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse, user_location
-from krender.trace.values import NOTHING
+from krender.trace.values import NOTHING, Symbolic
+
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 
 
 class Member(NamedTuple):
@@ -45,6 +47,18 @@ def checked_variable(name: Any) -> str:
         fix = "use printable ASCII, and give a value with `default=` or in the binding"
         raise invalid("a variable's name must not be empty, or hold `=` or other characters", fix)
     return name
+
+
+def name_fault(name: Any) -> tuple[str, str] | None:
+    """What is wrong with a Secret's name, and the fix. A symbolic one is checked in each instance."""
+    if isinstance(name, Symbolic):
+        return None
+    if not isinstance(name, str):
+        return "a Secret's name must be a str", "give the name, in quotes"
+    if len(name) > 253 or not all(re.fullmatch(_LABEL, each) for each in name.split(".")):
+        fix = "use lower-case letters, digits, `-` and `.`; variables are named in `keys`"
+        return f"a Secret cannot be called `{name}`", fix
+    return None
 
 
 def checked_keys(keys: Any) -> tuple[tuple[str, str], ...]:
