@@ -40,3 +40,5 @@ spec:
         itemType: boolean
       - name: timeout
         tooltip: Seconds after which a render is stopped. Keep it below Argo CD's own limit.
+      - name: max-memory
+        tooltip: The MiB of memory above which a render is stopped.

@@ -44,6 +44,7 @@ SPELLINGS = {
     ),
     "strict": ("--strict", {"string": "true"}, {"strict": True}),
     "timeout": ("--timeout 5", {"string": "5"}, {"timeout": 5}),
+    "max-memory": ("--max-memory 99", {"string": "99"}, {"maxMemory": 99}),
 }
 
 

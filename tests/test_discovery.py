@@ -215,10 +215,8 @@ def test_discover_is_narrow(tmp_path, files, parameters, expected):
     assert claims(str(write(tmp_path, files)), parameters) is expected
 
 
-def test_discover_runs_no_code_and_imports_nothing_slow(tmp_path):
+def test_discover_runs_no_code(tmp_path):
     write(tmp_path, {"a.py": APP + "open('ran', 'w')"})
-    slow = {"click", "pydantic", "yaml", "dataclasses", "inspect"}
-    program = f"from krender.cli.main import *; main(); print({slow} & set(sys.modules))"
-    command = [sys.executable, "-P", "-c", program, "discover"]
-    assert subprocess.check_output(command, cwd=tmp_path) == b"krender\nset()\n"
+    command = [sys.executable, "-Pm", "krender", "discover"]
+    assert subprocess.check_output(command, cwd=tmp_path) == b"krender\n"
     assert os.listdir(tmp_path) == ["a.py"]

@@ -1,24 +1,27 @@
-"""The installed scripts, with the real child process."""
+"""The real child process: whatever the code does, the output is whole or there is none."""
 
 import os
 import select
 import signal
 import subprocess
+import sys
 
 import pytest
 
-from krender.cli.rendering import render_paths
-from krender.core.diagnostics import RenderError
-from tests.cli_support import config_map_py, contents, objects_in, run, start, write
+from krender.cli.quick import read_arguments
+from krender.cli.render import render
+from tests.cli_support import SCRIPTS, config_map_py, contents, objects_in, run, start, write
+from tests.sandbox_support import refusals_of
 
 long_run = pytest.mark.exhaustive
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="memory is limited only on Linux")
 NOISY = """
-import atexit, os, subprocess, sys, time, _helper
+import atexit, os, sys, time, _helper
 print("debug: print")
+print("debug: original", file=sys.__stdout__)
 os.write(1, b"debug: descriptor\\n")
-subprocess.run(["echo", "debug: subprocess"])
 atexit.register(print, "debug: exit hook")
-seen = [*set("abcdefghij"), hash("a"), time.tzname, os.environ.get("TOKEN"), sys.stdin.read()]
+seen = [sorted(os.listdir("d")), time.tzname, sys.stdin.read()]
 seen += [open("text.txt").read(), sys.argv, __debug__]
 """
 STUCK = "import krender, os, time\nprint('started', flush=True)\nwhile True: time.sleep(0.01)\n"
@@ -29,73 +32,121 @@ def project(tmp_path, last_file):
 
 
 def test_the_output_is_the_same_whatever_the_code_prints_and_wherever_it_runs(tmp_path):
-    files = {"_helper.py": "", "text.txt": "\xe9", "a.py": NOISY}
+    files = {"_helper.py": "", "text.txt": "\xe9", "d/\xfc": "", "a.py": NOISY}
     files["a.py"] += config_map_py("a", "str(seen) + parameter('p')")
     one, other = write(tmp_path / "one", files), write(tmp_path / "two/\xe9 b", files)
     before = contents(tmp_path)
-    odd = {"PYTHONHASHSEED": "7", "TZ": "JST-9", "TOKEN": "hunter2", "PYTHONOPTIMIZE": "1"}
+    odd = {"PYTHONHASHSEED": "7", "TZ": "JST-9", "PYTHONOPTIMIZE": "1"}
     odd |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     second = start("krender", "render", other, "-pp=\U0001f600", cwd="/", env=odd)
-    code, out, err = run("render", "-pp=\U0001f600", cwd=one)
+    code, out, err = run("render", "-p", "p=\U0001f600", cwd=one)
     assert (code, out) == (0, second.communicate()[0]), err
     [obj] = objects_in(out)
-    assert obj["data"]["k"].endswith("None, '', '\xe9', ['krender'], True]\U0001f600")
+    assert obj["data"]["k"].endswith("'', '\xe9', ['krender'], True]\U0001f600")
     assert (b"debug" in out, err.count("debug: ")) == (False, 3)
     assert contents(tmp_path) == before  # no bytecode
 
 
 @pytest.mark.parametrize(
-    ("code", "refusal"),
+    ("code", "refusal", "line"),
     [
-        ("os._exit(0)", "RENDER_DIED"),
-        ("threading.Timer(600, print).start()", "THREAD_UNFINISHED"),
-        *(
-            pytest.param(*case, marks=long_run)
-            for case in [
-                ("os.kill(os.getpid(), 9)", "RENDER_DIED"),
-                ("os.execvp('true', ['true'])", "RENDER_DIED"),
-                ("os.closerange(3, 99)", "RENDER_DIED"),
-                ("os.fork() and os._exit(0)", "RENDER_DIED"),
-                ("t = threading.Thread(target=lambda: 1/0); t.start(); t.join()", "z.py:2"),
-                ("raise SystemExit(0)", "z.py:2"),
-                ("raise KeyboardInterrupt", "z.py:2"),
-                ("f = lambda: f(); f()", "z.py:2"),
-            ]
-        ),
+        ("os._exit(0)", "RENDER_DIED", None),
+        ("import posix; os.kill(posix.getpid(), 9)", "RENDER_DIED", None),
+        ("os.closerange(3, 999)", "RENDER_DIED", None),
+        ("os.abort()", "RENDER_DIED", 1),
+        ("raise SystemExit(0)", "PYTHON_EXIT", 1),
+        ("raise KeyboardInterrupt", "PYTHON_ERROR", 1),
+        ("f = lambda: f(); f()", "RENDER_RECURSION", 1),
+        ("a = {}; a['a'] = a\nkrender.manifest(a)", "RENDER_RECURSION", 2),
+        ("threading.Timer(600, print).start()", "THREAD_UNFINISHED", None),
+        ("t = threading.Thread(target=lambda: 1/0); t.start(); t.join()", "THREAD_UNFINISHED", 1),
+        pytest.param("'a' * 2**40", "RENDER_MEMORY", 1, marks=on_linux),
     ],
 )
-def test_an_unfinished_render_is_a_refusal(tmp_path, code, refusal):
-    status, out, err = run("render", project(tmp_path, f"import krender, os, threading\n{code}"))
+def test_an_unfinished_render_is_a_refusal(tmp_path, code, refusal, line):
+    assert refusals_of(project(tmp_path, ""), code) == [(refusal, line)]
+
+
+def test_a_child_that_ends_with_success_gives_exit_1_and_no_yaml(tmp_path):
+    status, out, err = run("render", project(tmp_path, "import krender, os\nos._exit(0)"))
+    assert (status, out, err.split(":")[0]) == (1, b"", "error RENDER_DIED")
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while True:\n  with contextlib.suppress(BaseException): time.sleep(600)",
+        pytest.param("while True: pass", marks=long_run),
+        pytest.param("import itertools\nsum(itertools.repeat(0))", marks=long_run),  # all in C
+    ],
+)
+def test_the_timer_names_the_line_and_cannot_be_caught(tmp_path, loop):
+    for seconds in (0.2, 2, 20):  # a busy machine may not have reached the loop
+        if (found := refusals_of(tmp_path, loop, timeout=seconds))[0][1]:
+            break
+    assert found == [("RENDER_TIMEOUT", loop.count("\n") + 1)]
+
+
+@long_run
+def test_code_that_retries_after_a_refusal_is_stopped(tmp_path):
+    loop = "while True:\n  with contextlib.suppress(BaseException): time.time()"
+    assert refusals_of(tmp_path, loop, timeout=3600) == [("HIDDEN_INPUT", 2)]
+
+
+@on_linux
+def test_memory_is_limited_and_the_limit_can_be_raised(tmp_path):
+    source = "import krender, time\nheld = b'a' * (70 << 20); time.sleep({})"
+    status, out, err = run("render", project(tmp_path, source.format(600)), "--max-memory=80")
     assert (status, out) == (1, b"")
-    assert refusal in err
-    assert "Traceback" not in err
+    assert "z.py:2: error RENDER_MEMORY: the render needed more than 80 MiB" in err
+    assert run("render", project(tmp_path, source.format(0.05)), "--max-memory=200")[0] == 0
 
 
-def test_the_timer_names_the_line_and_cannot_be_caught(tmp_path):
-    loop = (
-        "import krender, signal, time\n"
-        "assert 100 < signal.setitimer(signal.ITIMER_REAL, 0.05)[0] <= 300  # wind it forward\n"
-        "while True:\n  try: time.sleep(600)\n  except BaseException: pass"
+@pytest.mark.parametrize(
+    ("words", "is_plain"),
+    [
+        ("", True),
+        ("a b -R --strict --strict --mode=direct --mode kro", True),
+        ("-p a=b=c --parameter=d= --feature-gate GraphKind --timeout 3 --max-memory 99", True),
+        ("--app --strict --kro-version=v0.9.4 --allow-breaking A --allow-breaking B", True),
+        *((x, False) for x in ["-h", "--mode", "--mode=x", "--strict=1", "-pa=b", "-- a", "-"]),
+        ("--output-dir a", False),
+    ],
+)
+def test_a_command_line_is_read_as_click_reads_it_or_left_to_click(words, is_plain):
+    found = read_arguments(words.split())
+    assert (found is not None) == is_plain
+    if found is not None:
+        by_click = render.make_context("render", words.split()).params
+        assert tuple(found[0]) == by_click.pop("paths")
+        assert found[1] == {name: value for name, value in by_click.items() if value}
+
+
+@pytest.mark.parametrize(
+    ("command", "absent"),
+    [("render", {"click"}), ("discover", {"click", "collections", "pathlib", "re", "typing"})],
+)
+def test_the_quick_commands_import_little(tmp_path, command, absent):
+    script = "from krender.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-Ximporttime", "-c", script, command],
+        cwd=project(tmp_path, ""),
+        capture_output=True,
+        text=True,
+        check=True,
     )
-    with pytest.raises(RenderError) as error:
-        render_paths([write(tmp_path, {"z.py": loop})], timeout=300)
-    [problem] = error.value.diagnostics
-    assert problem.code == "RENDER_TIMEOUT"
-    assert (problem.location.file, problem.location.line > 1) == (str(tmp_path / "z.py"), True)
+    after_site = done.stderr.partition("| site\n")[2]
+    imported = {line.split()[-1] for line in after_site.splitlines()}
+    assert "krender.load.imports" in imported and not imported & absent
 
 
 @long_run
-def test_the_timer_also_stops_a_loop_in_c(tmp_path):
-    loop = "import krender, itertools\nsum(itertools.repeat(0))"
-    parameters = {"ARGOCD_APP_PARAMETERS": '[{"name": "timeout", "string": "1"}]'}
-    status, out, err = run("krender", "generate", cwd=project(tmp_path, loop), env=parameters)
-    assert (status, out, "RENDER_TIMEOUT" in err) == (1, b"", True)
-
-
-@long_run
-def test_a_program_left_running_does_not_hold_up_the_caller(tmp_path):
-    source = "import krender, subprocess\nsubprocess.Popen(['sleep', '600'])"
-    assert run("render", project(tmp_path, source))[0] == 0
+def test_a_render_works_with_no_stdin_and_no_stderr(tmp_path):
+    command = ["sh", "-c", '"$0" <&- 2>&-', SCRIPTS / "render"]
+    done = subprocess.run(
+        command, cwd=project(tmp_path, "import krender; print('a')"), capture_output=True
+    )
+    assert (done.returncode, len(objects_in(done.stdout))) == (0, 1)
 
 
 @pytest.mark.parametrize(

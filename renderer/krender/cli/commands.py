@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from krender.core.diagnostics import RenderError
+from krender.cli.output import ending_on_errors
 
 # Each is imported only when it is run.
 COMMANDS = {
@@ -25,6 +24,7 @@ COMMANDS = {
     "health": "krender.cli.health:health",
     "init": "krender.cli.init:init",
     "render": "krender.cli.render:render",
+    "sandbox": "krender.cli.sandbox:sandbox",
 }
 _HELP = {"help_option_names": ["-h", "--help"]}
 
@@ -37,10 +37,8 @@ class _Commands(click.Group):
         return _load(cmd_name) if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with ending_on_errors():
             return super().invoke(ctx)
-        except RenderError as error:
-            _refuse(error)
 
 
 @click.group(cls=_Commands, context_settings=_HELP)
@@ -53,17 +51,13 @@ def run(program: str) -> NoReturn:
     """Exit 0 when done, 1 when refused, 2 on wrong usage and 130 on Ctrl-C."""
     command = krender if program == "krender" else _load(program)
     try:
-        status = command.main(prog_name=program, standalone_mode=False, **_HELP)  # type: ignore[call-overload]
-    except RenderError as error:
-        _refuse(error)
+        with ending_on_errors():
+            status = command.main(prog_name=program, standalone_mode=False, **_HELP)  # type: ignore[call-overload]
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
     except click.Abort:
         sys.exit(130)
-    except OSError as error:
-        name = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
-        sys.exit(f"error: {name}{error.strerror or error}")
     sys.exit(status if isinstance(status, int) else 0)
 
 
@@ -71,8 +65,3 @@ def _load(name: str) -> click.Command:
     module, _, attribute = COMMANDS[name].partition(":")
     command: click.Command = getattr(import_module(module), attribute)
     return command
-
-
-def _refuse(error: RenderError) -> NoReturn:
-    click.echo(str(error), err=True)
-    sys.exit(1)

@@ -8,7 +8,7 @@ from krender.load.imports import KUSTOMIZATIONS, ImportGraph, is_entry_name, pro
 def print_claim(folder: str) -> None:
     """Argo CD takes exit 0 with any output for a yes."""
     if claims(folder, os.environ.get("ARGOCD_APP_PARAMETERS", "")):
-        print("krender")
+        print("krender", flush=True)
 
 
 def claims(folder: str, application_parameters: str) -> bool:

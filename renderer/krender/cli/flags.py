@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest
-from krender.load.isolation import DEFAULT_TIMEOUT
+from krender.load.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from krender.load.options import Lifecycle, Mode
 from krender.load.settings import FEATURE_GATES, BadValue, kro_version, one_of, one_word
 
 Shape = Literal["switch", "number", "string", "array", "map"]
 
 
-@dataclass(frozen=True)
-class Flag:
+class Flag(NamedTuple):
     name: str  # of the Application parameter
     option: str  # the keyword of `render_paths`
     shape: Shape
@@ -24,6 +22,14 @@ class Flag:
     parse: Callable[[str], Any] = one_word  # one value
     spellings: tuple[str, ...] = ()  # on the command line, where that is not just --name
     choices: tuple[str, ...] = ()  # for a shell to complete
+
+    @property
+    def command_line(self) -> tuple[str, ...]:
+        return self.spellings or (f"--{self.name}",)
+
+    @property
+    def repeats(self) -> bool:
+        return self.shape in ("array", "map")
 
     @property
     def field(self) -> str:
@@ -57,6 +63,12 @@ def _seconds(text: str) -> float:
     except ValueError:
         pass
     raise BadValue(f"cannot be `{text}`", "give a number of seconds above 0, and at most 86400")
+
+
+def _mebibytes(text: str) -> int:
+    if text.isascii() and text.isdigit() and len(text) < 8 and int(text) >= 64:
+        return int(text)
+    raise BadValue(f"cannot be `{text}`", "give a whole number of MiB, at least 64")
 
 
 FLAGS = (
@@ -133,6 +145,14 @@ FLAGS = (
         f"Stop a render that takes longer. The default is {DEFAULT_TIMEOUT}.",
         "SECONDS",
         _seconds,
+    ),
+    Flag(
+        "max-memory",
+        "max_memory",
+        "number",
+        f"Stop a render that needs more memory. The default is {DEFAULT_MEMORY}.",
+        "MIB",
+        _mebibytes,
     ),
 )
 

@@ -1,12 +1,12 @@
 """The scripts `krender` and `render`.
 
-Nothing is imported at the top: `discover` must be quick, and a render's child process should
-start before click is loaded.
+Nothing is imported at the top: `discover` must be quick, and a plain render needs no click.
 """
 
+import os
 import sys
 
-_RENDERING = ("render", "check", "generate", "fn", "expand", "diff", "health")
+_RENDERING = ("render", "check", "generate", "fn", "expand", "diff", "graph", "health")
 
 
 def main() -> None:
@@ -15,22 +15,30 @@ def main() -> None:
         from krender.cli.discover import print_claim
 
         print_claim(".")
-    else:
-        _run("krender", renders=bool(arguments) and arguments[0] in _RENDERING)
+        os._exit(0)  # it has flushed, and taking the interpreter down costs a fifth of its time
+    _run("krender", arguments)
 
 
 def render_main() -> None:
-    _run("render", renders=True)
+    _run("render", ["render", *sys.argv[1:]])
 
 
-def _run(program: str, *, renders: bool) -> None:
+def _run(program: str, words: list[str]) -> None:
     try:
-        if renders:
-            from krender.load.isolation import start_early
+        if words and words[0] in _RENDERING and f"_{program.upper()}_COMPLETE" not in os.environ:
+            _restart_if_odd()
+            from krender.cli.quick import render_quickly
 
-            start_early()
+            render_quickly(words)
         from krender.cli.commands import run
 
         run(program)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _restart_if_odd() -> None:
+    """A fork cannot undo these two, which would change file names or skip the project's asserts."""
+    if sys.flags.optimize or sys.getfilesystemencoding() != "utf-8":
+        os.environ.pop("PYTHONOPTIMIZE", None)
+        os.execv(sys.executable, [sys.executable, "-P", "-Xutf8", *sys.argv])

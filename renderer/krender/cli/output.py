@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
-
-import click
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.yamlio import dump_all
 from krender.load.options import Rendered
+
+
+def print_rendered(rendered: Rendered) -> None:
+    print_result(dump_all(rendered.objects))
+    print_remarks(rendered)
 
 
 def print_result(text: str) -> None:
@@ -30,7 +36,27 @@ def print_result(text: str) -> None:
 
 def print_remarks(rendered: Rendered) -> None:
     if remarks := [*map(str, rendered.warnings), *rendered.notes]:
-        click.echo("\n\n".join(remarks), err=True)
+        _print_aside("\n\n".join(remarks))
+
+
+@contextmanager
+def ending_on_errors() -> Iterator[None]:
+    """A refusal, or the system's own error, is printed and ends in exit 1."""
+    try:
+        yield
+    except RenderError as error:
+        _print_aside(str(error))
+        sys.exit(1)
+    except OSError as error:
+        name = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes) else ""
+        _print_aside(f"error: {name}{error.strerror or error}")
+        sys.exit(1)
+
+
+def _print_aside(text: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
 
 
 def _not_written(cause: str) -> RenderError:

@@ -9,13 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import click
-
 from krender.cli.flags import FLAGS, Flag
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.load.discovery import Source, find_sources
 from krender.load.imports import SETTINGS_FILE, project_root
-from krender.load.isolation import DEFAULT_TIMEOUT, render_isolated
+from krender.load.isolation import render_isolated
+from krender.load.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Limits
 from krender.load.options import Rendered, Settings
 from krender.load.settings import BadValue, folder_of, load_settings
 
@@ -24,17 +23,23 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def render_options(command: Command) -> Command:
     """Give a click command the flags of `render`, as the keywords that `render_paths` takes."""
+    import click  # a plain render does without
+
+    def read(flag: Flag, _context: click.Context, _option: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value is None else flag.read(value)
+        except BadValue as bad:
+            raise click.BadParameter(f"it {bad}") from None
+
     for flag in reversed(FLAGS):
-        repeats = flag.shape in ("array", "map")
         command = click.option(
-            *(flag.spellings or [f"--{flag.name}"]),
+            *flag.command_line,
             flag.option,
             is_flag=flag.shape == "switch" or None,
-            multiple=repeats,
+            multiple=flag.repeats,
             metavar=flag.metavar,
-            help=flag.help + (" Repeatable." if repeats else ""),
-            callback=partial(_read_flag, flag),
-            shell_complete=click.Choice(flag.choices).shell_complete,
+            help=flag.help + (" Repeatable." if flag.repeats else ""),
+            callback=partial(read, flag),
         )(command)
     return command
 
@@ -44,6 +49,7 @@ def render_paths(
     *,
     recursive: bool = False,
     timeout: float | None = None,
+    max_memory: int | None = None,
     **overrides: Any,
 ) -> Rendered:
     """Render in a child process and print nothing. Raises RenderError.
@@ -55,10 +61,9 @@ def render_paths(
     _refuse_mixed_projects(given)
     settings = load_settings(folder, **overrides)
     sources, warnings = _find(given, settings, recursive)
+    allowed = Limits(timeout or DEFAULT_TIMEOUT, max_memory or DEFAULT_MEMORY)
     try:
-        rendered = render_isolated(
-            sources, settings, folder=folder, timeout=timeout or DEFAULT_TIMEOUT
-        )
+        rendered = render_isolated(sources, settings, folder=folder, allowed=allowed)
     except RenderError as error:
         raise RenderError(*warnings, *error.diagnostics) from None
     if settings.strict and warnings:
@@ -70,23 +75,6 @@ def settings_file(path: Path) -> Path | None:
     """The krender.toml that governs a path."""
     file = Path(project_root(str(folder_of(path))), SETTINGS_FILE)
     return file if os.path.lexists(file) else None
-
-
-def _read_flag(flag: Flag, _context: click.Context, _option: click.Parameter, value: Any) -> Any:
-    if value is None:
-        return None
-    try:
-        return flag.read(tuple(map(_as_utf8, value)) if isinstance(value, tuple) else value)
-    except BadValue as bad:
-        raise click.BadParameter(f"it {bad}") from None
-
-
-def _as_utf8(argument: str) -> str:
-    """Python decodes arguments by the locale, which must not change the output."""
-    try:
-        return os.fsencode(argument).decode()
-    except UnicodeError:
-        return argument
 
 
 def _absolute(path: Path) -> Path:

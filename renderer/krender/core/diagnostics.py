@@ -75,7 +75,7 @@ class Diagnostic:
         return replace(self, location=self.location or location)
 
     def source_line(self) -> str:
-        if self.location is None:
+        if self.location is None or not self.location.line:
             return ""
         line = self.location.text().strip()
         if not self.sensitive and not _SECRET_WORDS.search(line + self.location.statement()):

@@ -1,69 +1,58 @@
-"""What the render's child process says to its parent: one line of JSON, never a pickle."""
+"""What the render's child process says to its parent: lines of JSON, never a pickle.
+
+A line is a `refusal` as it happens, a request for `kustomize`, or the answer, which is the last.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import signal
-from dataclasses import asdict
 from typing import Any, NoReturn
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.load.options import Rendered
+from krender.load.sandbox.places import Places
+
+_PARTS = ("objects", "notes", "children")  # of Rendered
+_FIELDS = ("code", "message", "fix", "path", "severity", "sensitive")
 
 
-def encode(result: Rendered | RenderError) -> bytes:
-    answer: dict[str, Any]
+def line_of(message: dict[str, Any]) -> bytes:
+    return json.dumps(message, separators=(",", ":"), default=_no_json).encode() + b"\n"
+
+
+def encode(result: Rendered | RenderError) -> dict[str, Any]:
     if isinstance(result, RenderError):
-        answer = {"diagnostics": [_fields(each) for each in result.diagnostics]}
-    else:
-        warnings = [_fields(each) for each in result.warnings]
-        answer = {"diagnostics": warnings, "objects": result.objects, "notes": result.notes}
-        answer["children"] = result.children
-    return json.dumps(answer, separators=(",", ":"), default=_no_json).encode() + b"\n"
+        return {"diagnostics": [*map(fields_of, result.diagnostics)]}
+    parts = {name: getattr(result, name) for name in _PARTS}
+    return {"diagnostics": [*map(fields_of, result.warnings)], **parts}
 
 
-def decode(line: bytes) -> Rendered:
-    answer = json.loads(line)
-    diagnostics = tuple(map(_diagnostic, answer["diagnostics"]))
+def decode(answer: dict[str, Any], places: Places) -> Rendered | RenderError:
+    diagnostics = tuple(diagnostic_of(each, places) for each in answer["diagnostics"])
     if "objects" not in answer:
-        raise RenderError(*diagnostics)
-    objects, notes, children = (tuple(answer[key]) for key in ("objects", "notes", "children"))
-    return Rendered(objects, diagnostics, notes, children=children)
+        return RenderError(*diagnostics)
+    parts: dict[str, Any] = {name: tuple(answer[name]) for name in _PARTS}
+    return Rendered(warnings=diagnostics, **parts)
 
 
-def timed_out(seconds: float, where: Location | None) -> RenderError:
-    message = f"the render was stopped {'here ' if where else ''}after {seconds:g} s"
-    fix = (
-        "look for an endless loop or a wait, or split the Application; to allow longer, raise "
-        "`timeout`, and keep it below Argo CD's own deadline (60 s unless changed)"
-    )
-    return RenderError(Diagnostic("RENDER_TIMEOUT", message, fix, where))
-
-
-def died(status: int) -> RenderError:
-    how = f"exit code {status}" if status >= 0 else f"signal {-status}, {signal.strsignal(-status)}"
-    message = f"the process that runs the compositions ended before it finished ({how})"
-    fix = "remove any os._exit() or os.exec call; if it was killed, it may need more memory"
-    return RenderError(Diagnostic("RENDER_DIED", message, fix))
-
-
-def not_started(error: OSError) -> RenderError:
-    message = f"the process that runs the compositions could not start: {error.strerror}"
-    return RenderError(Diagnostic("RENDER_DIED", message, "check the limits on processes"))
-
-
-def _fields(diagnostic: Diagnostic) -> dict[str, Any]:
-    fields = asdict(diagnostic)
-    if diagnostic.location and os.path.exists(diagnostic.location.file):
+def fields_of(diagnostic: Diagnostic) -> dict[str, Any]:
+    fields = {name: getattr(diagnostic, name) for name in _FIELDS}
+    if where := diagnostic.location:
         # The parent has another working directory.
-        fields["location"]["file"] = os.path.abspath(diagnostic.location.file)
+        file = os.path.abspath(where.file) if os.path.lexists(where.file) else where.file
+        fields["location"] = file, where.line
     return fields
 
 
-def _diagnostic(fields: dict[str, Any]) -> Diagnostic:
-    location = fields.pop("location")
-    return Diagnostic(**fields, location=Location(**location) if location else None)
+def diagnostic_of(fields: dict[str, Any], places: Places) -> Diagnostic:
+    where = None
+    if "location" in fields:
+        file, line = fields["location"]
+        # The parent shows the line, and can read what the child cannot.
+        may_show = not os.path.exists(file) or (os.path.isfile(file) and places.hold(file))
+        where = Location(file, int(line) if may_show else 0)
+    return Diagnostic(**{name: fields[name] for name in _FIELDS}, location=where)
 
 
 def _no_json(value: object) -> NoReturn:

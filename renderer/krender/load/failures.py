@@ -11,6 +11,7 @@ from types import FrameType, ModuleType
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
 from krender.core.text import paste_damage
+from krender.load.limits import out_of_memory, too_deep
 
 # Python writes these messages itself, and puts names in them, not values.
 _NAMES_ONLY = (NameError, AttributeError, ImportError, TypeError, ZeroDivisionError, IndexError)
@@ -35,6 +36,10 @@ def failure(error: BaseException) -> RenderError:
     if isinstance(error, SyntaxError) and error.filename:
         location = Location(error.filename, error.lineno or 0)
         return RenderError(Diagnostic("PYTHON_SYNTAX", error.msg, _syntax_fix(error), location))
+    if isinstance(error, MemoryError):
+        return RenderError(out_of_memory(location))
+    if isinstance(error, RecursionError):
+        return RenderError(too_deep(location))
     if isinstance(error, SystemExit):
         message = "the file calls `sys.exit`, so what it declares may be incomplete"
         fix = 'remove the call, or put it under `if __name__ == "__main__":`'

@@ -51,11 +51,14 @@ class Loader(SourceFileLoader):
     """Keeps no bytecode, which would outlive an upgrade and litter the user's tree."""
 
     prepare: Prepare | None = None
+    builtins: dict[str, Any] | None = None  # in place of Python's, where a render is contained
 
     def get_code(self, fullname: str) -> CodeType:
         return compile_rewritten(self.get_data(self.path), self.path, self.prepare)
 
     def exec_module(self, module: ModuleType) -> None:
+        if self.builtins is not None:
+            vars(module)["__builtins__"] = self.builtins
         _loading.append(os.path.realpath(self.path))
         try:
             super().exec_module(module)

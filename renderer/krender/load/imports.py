@@ -1,7 +1,7 @@
 """Finds composition files by reading their imports. Nothing is run.
 
 `krender discover` has three interpreter starts' time in all, so this imports next to nothing:
-no `pathlib`, no `re`, and `_ast` for `ast`.
+no `pathlib`, `re` or `collections`, and `_ast` for `ast`.
 """
 
 from __future__ import annotations
@@ -10,7 +10,10 @@ import _ast
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
 
 SETTINGS_FILE = "krender.toml"
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")

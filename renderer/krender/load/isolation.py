@@ -1,132 +1,141 @@
 """Runs a render in a child process, so that nothing the user's code does can pass for output.
 
-The child is a new interpreter, because only that fixes the hash seed. It answers once, on a pipe
-of its own; no answer, for whatever reason, is a refusal. `start_early` runs before the command
-line is parsed, so this module imports little at the top.
+The child answers once, on a pipe of its own; no answer, for whatever reason, is a refusal. Time and
+memory are watched from here, where the user's code cannot reach.
 """
 
 from __future__ import annotations
 
-import atexit
+import json
 import os
-import sys
 import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from pathlib import Path
+from krender.core.diagnostics import Diagnostic, RenderError
+from krender.load import answers, limits
+from krender.load.child import Child
+from krender.load.discovery import Source
+from krender.load.limits import Limits
+from krender.load.options import Rendered, Settings
+from krender.load.sandbox.places import Places, installation, is_cached_library
 
-    from krender.load.discovery import Source
-    from krender.load.options import Rendered, Settings
-
-DEFAULT_TIMEOUT = 45  # seconds; Argo CD allows 60, fetch included, and then shows no message
-_GRACE = 5.0  # for the child to say which line it is at
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "LC_ALL": "C", "TZ": "UTC0"}
-# What an interpreter may need to start. The user's code sees only PATH.
-_INHERITED = (
-    "PATH",
-    "LD_LIBRARY_PATH",
-    "DYLD_LIBRARY_PATH",
-    "PYTHONHOME",
-    "PYTHONPYCACHEPREFIX",
-    "PYTHONDONTWRITEBYTECODE",
-    "KRENDER_DEBUG",
-)
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from krender.load.worker import main; main()"
-_started: list[_Child] = []
+_TICK = 0.02  # seconds between looks at the child's memory
+_RETRIES, _AFTER_RETRIES = 5, 2.0  # code that meets one refusal so often gets so many seconds more
+_started: list[Child] = []
 
 
 def start_early() -> None:
     """Let a child import the pipeline while this process reads its flags and finds the files."""
     with suppress(OSError):  # `render_isolated` tries again, and reports it
-        _started.append(_Child())
+        _started.append(Child(installation()))
 
 
 def render_isolated(
-    sources: Sequence[Source], settings: Settings, *, folder: Path, timeout: float
+    sources: Sequence[Source], settings: Settings, *, folder: Path, allowed: Limits
 ) -> Rendered:
     """`pipeline.render` with `folder` as the working directory. Raises RenderError."""
     import pickle
 
-    from krender.load import answers
-
-    request = pickle.dumps((sources, settings, folder, timeout))
     try:
-        child = _started.pop() if _started else _Child()
+        child = _started.pop() if _started else Child(installation())
     except OSError as error:
-        raise answers.not_started(error) from None
+        raise RenderError(limits.not_started(error)) from None
     try:
-        answer = child.ask(request, time.monotonic() + timeout + _GRACE)
-    except TimeoutError:
-        raise answers.timed_out(timeout, None) from None
+        child.send(pickle.dumps((sources, settings, folder, allowed)))
+        return _Supervisor(child, str(settings.root), allowed).result()
     finally:
-        status = child.stop()
-    if not answer.endswith(b"\n"):
-        raise answers.died(status)
-    return answers.decode(answer)
+        child.stop()
 
 
-class _Child:
-    """Reads its request from descriptor 0 and answers on 1, until it has moved them elsewhere."""
+class _Supervisor:
+    def __init__(self, child: Child, root: str, allowed: Limits) -> None:
+        self._child, self._root, self._allowed = child, root, allowed
+        self._places = Places(root, child.installed)
+        self._deadline = time.monotonic() + allowed.seconds
+        self._refusals: Counter[Diagnostic] = Counter()
 
-    def __init__(self) -> None:
-        inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        its_input, self._input = os.pipe()
-        self._output, its_output = os.pipe()
+    def result(self) -> Rendered:
+        outcome = self._outcome()
+        if isinstance(outcome, Rendered) and not self._refusals:
+            return outcome
+        found = outcome.warnings if isinstance(outcome, Rendered) else outcome.diagnostics
+        # One that was not caught has come twice, and may have gained a place or a field since.
+        own = [
+            x
+            for x in self._refusals
+            if not any(x.message == y.message and x.location in (None, y.location) for y in found)
+        ]
+        raise RenderError(*own, *found)
+
+    def _outcome(self) -> Rendered | RenderError:
         try:
-            self._pid = os.posix_spawn(
-                sys.executable,
-                [sys.executable, "-P", "-u", "-c", _PROGRAM, *_import_path()],
-                inherited | ENVIRONMENT,
-                file_actions=[
-                    (os.POSIX_SPAWN_DUP2, its_input, 0),
-                    (os.POSIX_SPAWN_DUP2, its_output, 1),
-                ],
-                setpgroup=0,  # so that `stop` reaches what the user's code started
-            )
-        finally:
-            os.close(its_input)
-            os.close(its_output)
-        self._status: int | None = None
-        atexit.register(self.stop)
+            for line in self._lines():
+                if (answer := self._handle(json.loads(line))) is not None:
+                    return answer
+        except TimeoutError:
+            if self._refusals:
+                return RenderError()
+            where = self._child.last_line(running=True)
+            return self._ended(limits.timed_out(self._allowed.seconds, where))
+        except MemoryError:
+            where = self._child.last_line(running=True)
+            return self._ended(limits.out_of_memory(where, self._allowed.mebibytes))
+        except RecursionError:
+            return RenderError(limits.too_deep(None))
+        except (ValueError, TypeError, KeyError):  # the project's code wrote to the pipe
+            return RenderError(limits.died(self._child.stop(), None))
+        where = self._child.last_line(running=False)
+        return self._ended(limits.died(self._child.stop(), where))
 
-    def ask(self, request: bytes, deadline: float) -> bytes:
-        """The answer, which is whole only if it ends in a newline."""
-        import selectors
+    def _ended(self, problem: Diagnostic) -> RenderError:
+        return RenderError(answers.diagnostic_of(answers.fields_of(problem), self._places))
 
-        with suppress(BrokenPipeError), open(self._input, "wb", closefd=False) as stream:
-            stream.write(request)
-        chunks = [b""]
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._output, selectors.EVENT_READ)
-            while not chunks[-1].endswith(b"\n"):
-                if not selector.select(deadline - time.monotonic()):
-                    raise TimeoutError
-                if not (chunk := os.read(self._output, 1 << 20)):
-                    break
-                chunks.append(chunk)
-        return b"".join(chunks)
+    def _lines(self) -> Iterator[bytearray]:
+        """Until the child ends. Raises TimeoutError or MemoryError at a limit."""
+        pending, most = bytearray(), self._allowed.resident_bytes
+        while (chunk := self._child.receive(_TICK)) != b"":
+            if chunk:
+                pending += chunk
+                if b"\n" in chunk:
+                    *whole, pending = pending.split(b"\n")
+                    yield from whole
+            if time.monotonic() > self._deadline:
+                raise TimeoutError
+            if len(pending) > most or self._child.resident_bytes() > most:
+                raise MemoryError
 
-    def stop(self) -> int:
-        """End the child and all that it started. Gives its exit code, or minus its signal."""
-        import signal
+    def _handle(self, message: dict[str, Any]) -> Rendered | RenderError | None:
+        if "refusal" in message:
+            refusal = answers.diagnostic_of(message["refusal"], self._places)
+            self._refusals[refusal] += 1
+            if self._refusals[refusal] == _RETRIES:
+                self._deadline = min(self._deadline, time.monotonic() + _AFTER_RETRIES)
+        elif "kustomize" in message:
+            self._child.send(self._kustomize(message["kustomize"]))
+        else:
+            _cache_bytecode(message["uncached"])
+            return answers.decode(message, self._places)
+        return None
 
-        if self._status is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, signal.SIGKILL)
-            self._status = 0
-            with suppress(ChildProcessError):  # the caller may ignore SIGCHLD
-                self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
-            os.close(self._input)
-            os.close(self._output)
-            atexit.unregister(self.stop)
-        return self._status
+    def _kustomize(self, folder: str) -> bytes | list[tuple[str, str, str]]:
+        from krender.load.programs import build
+
+        left = self._deadline - time.monotonic()
+        try:
+            return build(folder, self._root, left, self._allowed.reserved_bytes)
+        except RenderError as error:
+            return [(each.code, each.message, each.fix) for each in error.diagnostics]
 
 
-def _import_path() -> list[str]:
-    """This process's, without the working directory or script's folder that Python puts first."""
-    package_parent = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
-    path = sys.path if sys.flags.safe_path else sys.path[1:]
-    return list(dict.fromkeys([*map(os.path.abspath, path), package_parent]))
+def _cache_bytecode(files: list[str]) -> None:
+    """The child writes nothing, so each render would compile the libraries that it imports late."""
+    if files:
+        import py_compile
+
+        for file in filter(is_cached_library, map(os.path.normpath, files)):
+            with suppress(OSError):
+                py_compile.compile(file, quiet=2)

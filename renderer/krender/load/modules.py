@@ -21,6 +21,7 @@ from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.text import read_bytes
 from krender.load import hook
 from krender.load.failures import as_refusal
+from krender.load.threads import watching_threads
 from krender.trace.syntax import statements
 
 
@@ -50,7 +51,7 @@ class Project(hook.Finder):
         )
         assert spec is not None and spec.loader is not None
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        with as_refusal():
+        with as_refusal(), watching_threads(Location(str(entry))):
             spec.loader.exec_module(module)
 
 

@@ -2,140 +2,168 @@
 
 from __future__ import annotations
 
-import fcntl
+import _thread
+import faulthandler
+import gc
+import io
+import marshal
 import os
 import pickle
 import signal
 import sys
-import sysconfig
-import threading
 from importlib.machinery import SourceFileLoader
-from pathlib import Path
-from types import FrameType
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, NoReturn
 
-from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, user_location
-from krender.load import answers
-from krender.load.isolation import ENVIRONMENT
+from krender.core.diagnostics import (
+    PACKAGE_FOLDER,
+    Diagnostic,
+    Location,
+    RenderError,
+    is_user_file,
+    refuse,
+)
+from krender.load import answers, limits, programs
+from krender.load.child import ASK_FOR_STACK
 from krender.load.options import Rendered
+from krender.load.sandbox import kernel
+from krender.load.sandbox.containment import contain, forget_surroundings
+from krender.load.sandbox.places import Places, import_path, is_cached_library
+from krender.load.threads import watching_threads
 
-_PACKAGE = str(Path(__file__).parents[1])
-
-
-def main() -> NoReturn:
-    debug = bool(os.environ.get("KRENDER_DEBUG"))
-    requests, channel = _take_pipes()
-    try:
-        from krender.pipeline import render  # before the request comes, to save its wait
-
-        sources, settings, folder, timeout = pickle.load(requests)
-        _end_with_parent(channel)
-        _scrub(folder)
-        _stop_after(timeout, channel)
-        failed_threads = _watch_threads()
-        rendered = render(sources, settings)
-        _check_threads(failed_threads)
-        _answer(channel, rendered)
-    except RenderError as error:
-        _answer(channel, error)
-    except BaseException as error:
-        if debug:
-            sys.excepthook(type(error), error, error.__traceback__)
-        _answer(channel, _unexpected(error))
+_inherited: list[object] = []
 
 
-def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """From here on, stdin is empty and stdout is stderr, for subprocesses too."""
-    requests, channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    os.register_at_fork(after_in_child=channel.close)
-    # This process group is not the terminal's foreground one, and must not be stopped for it.
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    return requests, channel
+class _Parent:
+    def __init__(self, requests: int, channel: int) -> None:
+        self._requests, self._channel = open(requests, "rb"), open(channel, "wb")  # noqa: SIM115
+        self._lock = _thread.RLock()  # type: ignore[attr-defined]
+        self.uncached: list[str] = []
 
+    def receive(self) -> Any:
+        if not (size := self._requests.read(8)):
+            os._exit(1)
+        return marshal.loads(self._requests.read(int.from_bytes(size)))
 
-def _answer(channel: BinaryIO, result: Rendered | RenderError) -> NoReturn:
-    """Answer and end at once: no exit hook runs, and no thread is waited for."""
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    line = answers.encode(result)
-    try:
-        fcntl.fcntl(channel, fcntl.F_SETFL, 0)  # or the parent's reading would raise SIGIO
-        channel.write(line)
-        channel.flush()
-    finally:
+    def send(self, message: dict[str, Any]) -> None:
+        line = answers.line_of(message)
+        with self._lock:
+            self._channel.write(line)
+            self._channel.flush()
+
+    def report(self, problem: Diagnostic) -> None:
+        self.send({"refusal": answers.fields_of(problem)})
+
+    def kustomize(self, folder: str) -> bytes:
+        with self._lock:
+            self.send({"kustomize": folder})
+            reply = self.receive()
+        if isinstance(reply, bytes):
+            return reply
+        code, message, fix = reply[0]
+        raise refuse(code, message, fix=fix)
+
+    def answer(self, result: Rendered | RenderError) -> NoReturn:
+        """Answer and end at once: no exit hook runs, and no thread is waited for."""
+        uncached = [*filter(is_cached_library, self.uncached)]
+        self.send(answers.encode(result) | {"uncached": uncached})
         os._exit(0)
 
 
-def _end_with_parent(channel: BinaryIO) -> None:
-    """When the parent's end of the pipe closes, Linux sends this group SIGIO, which is fatal."""
-    fcntl.fcntl(channel, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
+def main(requests: int, channel: int, stack: int, installed: tuple[str, ...]) -> NoReturn:
+    gc.disable()  # importing makes next to no garbage
+    debug = bool(os.environ.get("KRENDER_DEBUG"))
+    _keep_only(requests, channel, stack)
+    _report_stack_to(stack)
+    parent = _Parent(requests, channel)
+    try:
+        parent.answer(_render(parent, installed))
+    except RenderError as error:
+        parent.answer(error)
+    except BaseException as error:
+        if debug:
+            sys.excepthook(type(error), error, error.__traceback__)
+        parent.answer(RenderError(_unexpected(error)))
 
 
-def _scrub(folder: Path) -> None:
-    for name in set(os.environ) - {*ENVIRONMENT, "PATH"}:
-        del os.environ[name]
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for a Python that the user's code starts
+def _render(parent: _Parent, installed: tuple[str, ...]) -> Rendered:
+    libraries = [x for x in os.environ.get("LD_LIBRARY_PATH", "").split(":") if os.path.isabs(x)]
+    forget_surroundings()
+    sys.path[:] = import_path()
+    from krender.pipeline import render  # before the request comes, to save its wait
+
+    sources, settings, folder, allowed = pickle.loads(parent.receive())
     os.chdir(folder)
-    sys.argv[:] = ["krender"]
-    _cache_only_libraries()
+    programs.ask_parent = parent.kustomize
+    _note_uncached(parent.uncached)
+    kernel.limit_memory(allowed.reserved_bytes)
+    signal.alarm(int(allowed.seconds) + 10)  # fatal, in case the parent has been killed
+    contain(Places(str(settings.root), installed), libraries, parent.report)
+    _allow_calls(limits.CALL_DEPTH)
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)  # nearly all that a render makes lives to its end
+    gc.enable()
+    with watching_threads():
+        return render(sources, settings)
 
 
-def _cache_only_libraries() -> None:
-    """`sys.dont_write_bytecode` would have each render compile its late imports again."""
-    folders = (_PACKAGE, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-    libraries = tuple(folder + os.sep for folder in folders)
-    write = SourceFileLoader.set_data
+def _keep_only(*pipes: int) -> None:
+    """From here on, stdin is empty, stdout is stderr, and no other file of the parent's is open."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    try:
+        os.dup2(2, 1)
+    except OSError:
+        os.dup2(nothing, 1)
+        os.dup2(nothing, 2)
+    edges = [2, *sorted(pipes), max(os.sysconf("SC_OPEN_MAX"), *pipes) + 1]
+    for low, high in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+        os.closerange(low + 1, high)
+    gc.freeze()  # or the parent's file objects could be collected, and close what has their number
+    _inherited.extend((sys.stdin, sys.stdout, sys.stderr))  # or they would flush the parent's text
+    sys.stdin = sys.__stdin__ = open(0, encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    unbuffered = open(2, "wb", buffering=0, closefd=False)  # noqa: SIM115
+    text = io.TextIOWrapper(unbuffered, "utf-8", "backslashreplace", write_through=True)
+    sys.stdout = sys.stderr = sys.__stdout__ = sys.__stderr__ = text  # type: ignore[misc]
 
+
+def _report_stack_to(stack: int) -> None:
+    os.set_blocking(stack, False)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets it too, and ends this process
+    signal.signal(ASK_FOR_STACK, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [ASK_FOR_STACK])
+    faulthandler.enable(stack)
+    faulthandler.register(ASK_FOR_STACK, stack, chain=True)
+
+
+def _note_uncached(files: list[str]) -> None:
     def set_data(self: SourceFileLoader, path: str, data: Any, **options: Any) -> None:
-        if self.path.startswith(libraries):
-            write(self, path, data, **options)
+        files.append(self.path)
 
     SourceFileLoader.set_data = set_data  # type: ignore[method-assign]
 
 
-def _stop_after(seconds: float, channel: BinaryIO) -> None:
-    def stop(_signal: int, _frame: FrameType | None) -> None:
-        _answer(channel, answers.timed_out(seconds, user_location()))  # raising could be caught
-
-    signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
-
-
-def _watch_threads() -> list[BaseException | None]:
-    failures: list[BaseException | None] = []
-    threading.excepthook = lambda failure: failures.append(failure.exc_value)
-    return failures
+def _allow_calls(count: int) -> None:
+    """The same for every command, however deep in it the fork was."""
+    frame, depth = sys._getframe(), 0
+    while frame.f_back is not None:
+        frame, depth = frame.f_back, depth + 1
+    sys.setrecursionlimit(depth + count)
 
 
-def _check_threads(failures: list[BaseException | None]) -> None:
-    """What such a thread had still to declare would be missing from the output."""
-    if threading.active_count() > 1:
-        what, where = "was still running when the render ended", None
-    elif failures:
-        what, where = f"raised {type(failures[0]).__name__}", _user_line(failures[0])
-    else:
-        return
-    message = f"a thread that the project started {what}, so the output may be incomplete"
-    raise RenderError(Diagnostic("THREAD_UNFINISHED", message, "do this without a thread", where))
-
-
-def _lines(error: BaseException | None) -> list[Location]:
+def _unexpected(error: BaseException) -> Diagnostic:
+    """The exception's own text is left out: it may hold any value of the project's."""
     from traceback import walk_tb
 
-    frames = walk_tb(error.__traceback__ if error else None)
-    return [Location(frame.f_code.co_filename, line) for frame, line in frames]
-
-
-def _user_line(error: BaseException | None) -> Location | None:
-    return next((line for line in reversed(_lines(error)) if is_user_file(line.file)), None)
-
-
-def _unexpected(error: BaseException) -> RenderError:
-    """The exception's own text is left out: it may hold any value of the project's."""
-    ours = [line for line in _lines(error) if line.file.startswith(_PACKAGE)][-1]
-    place = f"{os.path.relpath(ours.file, _PACKAGE)}:{ours.line}"
+    lines = [Location(f.f_code.co_filename, n or 0) for f, n in walk_tb(error.__traceback__)]
+    where = next((line for line in reversed(lines) if is_user_file(line.file)), None)
+    if isinstance(error, MemoryError):
+        return limits.out_of_memory(where)
+    if isinstance(error, RecursionError):
+        return limits.too_deep(where)
+    if isinstance(error, KeyboardInterrupt):  # this process ignores the real one
+        return Diagnostic("PYTHON_ERROR", "KeyboardInterrupt", "do not raise it", where)
+    ours = [line for line in lines if line.file.startswith(PACKAGE_FOLDER)][-1]
+    place = f"{os.path.relpath(ours.file, PACKAGE_FOLDER)}:{ours.line}"
     message = f"krender failed with {type(error).__name__} in its {place}"
     fix = "report it as a bug; KRENDER_DEBUG=1 shows the traceback"
-    return RenderError(Diagnostic("INTERNAL_ERROR", message, fix, _user_line(error)))
+    return Diagnostic("INTERNAL_ERROR", message, fix, where)

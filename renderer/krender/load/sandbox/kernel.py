@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import resource
 import signal
 import sys
@@ -28,10 +27,9 @@ def confine(readable: Iterable[str], *, program: str | None = None) -> list[str]
     if sys.platform != "linux" or call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0):
         return []
     call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-    libraries = [*_SYSTEM_LIBRARIES, *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
     runnable = [program, *_SYSTEM_LIBRARIES] if program else []
     # Landlock is first, since the filter refuses its calls.
-    has_landlock = landlock.restrict([*readable, *libraries, "/etc/ld.so.cache"], runnable)
+    has_landlock = landlock.restrict([*readable, *_SYSTEM_LIBRARIES, "/etc/ld.so.cache"], runnable)
     has_seccomp = seccomp.restrict(may_exec=program is not None)
     return [name for name, has in zip(LAYERS, (has_seccomp, has_landlock), strict=True) if has]
 
