@@ -13,6 +13,7 @@ import click
 
 from krender.cli.output import print_result
 from krender.cli.rendering import render_options, render_paths, settings_file
+from krender.cli.yaml_only import runs_for
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.yamlio import dump_all
 
@@ -31,13 +32,18 @@ _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
     help="text goes to stderr; json and GitHub's annotations go to stdout.",
 )
 def check(paths: tuple[Path, ...], form: str, **options: Any) -> None:
-    """Report what a render would refuse or warn of, and print no YAML."""
+    """Report what a render would refuse or warn of, and print no YAML.
+
+    Also takes plain YAML and hand-written ResourceGraphDefinitions, with no Python.
+    """
     problems = Problems()
     for project in _by_project(paths or [Path()]):
         with problems.collecting():
-            rendered = render_paths(project, **options)
-            problems.add(*rendered.warnings)
-            dump_all(rendered.objects)  # which refuses values too
+            for run in runs_for(project, recursive=bool(options.get("recursive"))):
+                with problems.collecting():
+                    rendered = render_paths(run.paths, **options | run.overrides)
+                    problems.add(*rendered.warnings)
+                    dump_all(rendered.objects)  # which refuses values too
     if form == "json":
         print_result(json.dumps({"diagnostics": [*map(_record, problems.found)]}, indent=2) + "\n")
     elif form == "github":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from krender.authoring.field_options import problem
 from krender.authoring.model_fields import at_field, model_fields, model_type
@@ -14,6 +14,9 @@ from krender.authoring.model_values import to_json
 from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
 from krender.core.frozen import frozen
 from krender.expr.types import ListOf, Struct
+
+if TYPE_CHECKING:
+    from krender.compile.rule_cost import Extent
 
 _IMMUTABLE = "self == oldSelf"  # the rule that kro writes
 
@@ -75,12 +78,23 @@ def _check_rule(text: str, shape: Shape, place: _Place) -> None:
             f"{what} needs the old value, which the API server cannot find in a plain list",
             'give the list list_type="map" and list_map_keys=[...], or put the rule on the list',
         )
-    if rule.node and certainly_too_costly(rule.node, shape, place.repeats):
+    if rule.node and certainly_too_costly(rule.node, _extent(shape), place.repeats):
         raise problem(
             "MODEL_INVALID_RULE",
             f"{what} may cost more than the API server allows, so it would refuse the CRD",
             "give the strings and lists that it reads, and the lists around it, a `max_length=`",
         )
+
+
+def _extent(shape: Shape) -> Extent:
+    from krender.compile.rule_cost import Extent
+
+    model = shape.type.model if isinstance(shape.type, Struct) else None
+    fields = model_fields(model).values() if model else ()
+    inner = {each.name: _extent(each.shape) for each in fields}
+    required = [each.name for each in fields if each.required]
+    item = _extent(shape.item) if shape.item else None
+    return Extent(shape.type, shape.options.max_length, item, inner, required)
 
 
 def _broken(

@@ -8,21 +8,31 @@ that is refused here is sure to be refused there.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
-from krender.authoring.model_fields import model_fields
-from krender.authoring.model_shapes import Shape
 from krender.expr.nodes import Binary, Call, Literal, Macro, Node, Select, Ternary, Var, children
-from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct
+from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct, Type
 
 _LIMIT = 10_000_000
 _REQUEST_BYTES = 3 * 1024 * 1024
 _LOOPS = ("all", "exists", "exists_one", "map", "filter")
 
-_Scope = Mapping[str, Shape | None]
+
+class Extent(NamedTuple):
+    """How large a value can be."""
+
+    type: Type
+    limit: int | None  # of its characters, items or entries
+    item: Extent | None
+    fields: Mapping[str, Extent]
+    required: Collection[str]  # the fields that must be written
 
 
-def certainly_too_costly(rule: Node, shape: Shape, repeats: int | None) -> bool:
+_Scope = Mapping[str, Extent | None]
+
+
+def certainly_too_costly(rule: Node, shape: Extent, repeats: int | None) -> bool:
     if repeats is None:
         repeats = _REQUEST_BYTES // (_least_bytes(shape) + 1)
     return _cost(rule, {"self": shape, "oldSelf": shape}) * repeats > _LIMIT
@@ -59,17 +69,17 @@ def _scan(size: int) -> int:
     return math.ceil(size / 10)
 
 
-def _shape(node: Node, scope: _Scope) -> Shape | None:
+def _shape(node: Node, scope: _Scope) -> Extent | None:
     match node:
         case Var(name):
             return scope.get(name)
-        case Select(Node(type=Struct(model=type() as cls)) as operand, name, optional=False):
-            found = (field.shape for field in model_fields(cls).values() if field.name == name)
-            return next(found, None) if _shape(operand, scope) else None
+        case Select(operand, name, optional=False):
+            holder = _shape(operand, scope)
+            return holder.fields.get(name) if holder else None
     return None
 
 
-def _item(shape: Shape | None) -> Shape | None:
+def _item(shape: Extent | None) -> Extent | None:
     return shape.item if shape and isinstance(shape.type, ListOf) else None
 
 
@@ -80,7 +90,7 @@ def _size(node: Node, scope: _Scope) -> int:
     shape = _shape(node, scope)
     if shape is None or shape.type == MapOf(DYN):
         return 0
-    limit = shape.options.max_length
+    limit = shape.limit
     if shape.item:
         separators = 1 if isinstance(shape.type, ListOf) else 6
         most = (_REQUEST_BYTES - 2) // (_least_bytes(shape.item) + separators)
@@ -92,9 +102,8 @@ def _size(node: Node, scope: _Scope) -> int:
     return max((len(str(each)) for each in shape.type.choices), default=_REQUEST_BYTES - 2)
 
 
-def _least_bytes(shape: Shape) -> int:
+def _least_bytes(shape: Extent) -> int:
     """Of a value as JSON."""
-    if isinstance(shape.type, Struct) and shape.type.model:
-        required = (field for field in model_fields(shape.type.model).values() if field.required)
-        return 2 + sum(len(field.name) + _least_bytes(field.shape) + 4 for field in required)
+    if isinstance(shape.type, Struct):
+        return 2 + sum(len(name) + _least_bytes(shape.fields[name]) + 4 for name in shape.required)
     return 1 if shape.type in (INT, DOUBLE) else 4 if shape.type == BOOL else 2

@@ -64,5 +64,7 @@ def is_rgd(obj: Object) -> bool:
 
 
 def served_kind(rgd: Object) -> tuple[str, str]:
-    """The group and kind of an RGD's instances."""
-    return dig(rgd, "spec", "schema", "group") or "kro.run", dig(rgd, "spec", "schema", "kind")
+    """The group and kind of an RGD's instances. A malformed RGD may have None for either."""
+    group, kind = dig(rgd, "spec", "schema", "group"), dig(rgd, "spec", "schema", "kind")
+    found: Any = (x if isinstance(x, str) else None for x in (group or "kro.run", kind))
+    return next(found), next(found)

@@ -53,7 +53,7 @@ def check_keys(value: Any, steps: Steps, report: Report) -> bool:
 def check_value(written: Written, report: Report, *, in_status: bool) -> None:
     """For an expression whose result is written to an object."""
     steps, first = written.steps, written.parts[0]
-    made = set(_types_made(first)) if written.standalone else set()
+    made = dict.fromkeys(_types_made(first) if written.standalone else ())
     as_text = "write `string(...)` for the text, or `dyn(base64.encode(...))` for a Secret's data"
     if in_status and (BYTES in made or (UINT in made and report.kro_version < (0, 9, 4))):
         message = f"{written} holds bytes or a uint, with which kro writes no status at all"

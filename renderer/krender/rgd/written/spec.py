@@ -1,19 +1,15 @@
-"""An RGD's SimpleSchema: every field that kro refuses, or for which the API server refuses a CRD."""
+"""An RGD's SimpleSchema: each field that kro refuses, or that the API server does in a CRD."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import reduce
 from typing import Any
-from zlib import crc32
 
 from krender.core.diagnostics import RenderError, suggest
 from krender.core.objects import Object
 from krender.core.simpleschema import (
-    IMMUTABLE_RULE,
     LIST_MAP_KEYS,
     LIST_TYPE,
     VALIDATIONS,
@@ -24,8 +20,7 @@ from krender.expr.access import step
 from krender.expr.functions.regex import check_pattern
 from krender.expr.values import EvaluationError
 from krender.rgd.written.report import SCHEMA, Report, Steps
-from krender.rgd.written.values import RULES, faults
-from krender.schemas.openapi import to_type
+from krender.rgd.written.values import faults
 
 DECLARED_AT = "x-krender-steps"
 REFUSED = "x-kubernetes-int-or-string"  # which makes the field dyn, so that no more is said of it
@@ -38,7 +33,7 @@ def checked_spec(schema: Object, report: Report) -> Schema:
     for name in builder.types:  # kro builds the unused ones too
         builder.named(name, "schema.types")
     spec = builder.struct(schema.get("spec") or {}, "schema.spec")
-    _check_for_crd(spec, _SPEC, report, has_old_value=True)
+    _check_for_crd(spec, _SPEC, report, 1, True)
     return spec
 
 
@@ -76,21 +71,26 @@ class _Builder(SchemaBuilder):
         return {"type": "string", REFUSED: True}, False
 
 
-def _check_for_crd(schema: Schema, steps: Steps, report: Report, *, has_old_value: bool) -> None:
+def _check_for_crd(
+    schema: Schema, steps: Steps, report: Report, repeats: int | None, has_old_value: bool
+) -> None:
+    """`repeats` is the most values that an instance can have here, or None for no limit."""
     steps = schema.get(DECLARED_AT, steps)
-    for member in (*schema.get("properties", {}).values(), schema.get("additionalProperties")):
-        if member:
-            _check_for_crd(member, steps, report, has_old_value=has_old_value)
+    for member in schema.get("properties", {}).values():
+        _check_for_crd(member, steps, report, repeats, has_old_value)
+    if values := schema.get("additionalProperties"):
+        _check_for_crd(values, steps, report, None, has_old_value)
     if items := schema.get("items"):
         keyed = has_old_value and schema.get(LIST_TYPE) == "map"
-        _check_for_crd(items, steps, report, has_old_value=keyed)
+        most = repeats * schema["maxItems"] if repeats and "maxItems" in schema else None
+        _check_for_crd(items, steps, report, most, keyed)
         if not items.get(REFUSED):
             _check_list_type(schema, steps, report)
-    for text in (each["rule"] for each in schema.get(VALIDATIONS, ())):
-        if _reads_old_value(text, schema, steps, report) and not has_old_value:
-            what = "`immutable`" if text == IMMUTABLE_RULE else "`oldSelf`"
-            fix = "give the list `listType=map` and a `listMapKey`, or put the rule on the list"
-            _refuse(report, steps, f"{what} needs the old value, which a plain list hides", fix)
+    if VALIDATIONS in schema:
+        from krender.rgd.written.rules import compile_rules
+
+        for cause, fix in compile_rules(schema, repeats, has_old_value=has_old_value):
+            _refuse(report, steps, cause, fix)
     if schema.get("default") is not None:
         for fault in faults(schema["default"], schema, (), is_default=True):
             where = reduce(step, fault.steps, "default")
@@ -117,21 +117,3 @@ def _check_list_type(schema: Schema, steps: Steps, report: Report) -> None:
         elif key not in items.get("required", ()) and "default" not in member:
             fix = f"give `{key}` `required=true` or a default"
             _refuse(report, steps, f"the key `{key}` may be absent", fix)
-
-
-def _reads_old_value(text: str, schema: Schema, steps: Steps, report: Report) -> bool:
-    """Also compiles the rule, and keeps it in the schema."""
-    if text == IMMUTABLE_RULE:
-        return True
-    from krender.compile.rule_cel import compile_rule
-
-    # Compiled rules are cached by the name of their type.
-    name = f"{crc32(json.dumps(schema, default=lambda _: 0).encode())}.self"
-    try:
-        rule = schema.setdefault(RULES, {})[text] = compile_rule(text, to_type(schema, name))
-    except RenderError as error:
-        for each in error.diagnostics:
-            message = f"a `validation` rule does not compile: {each.message}"
-            report.add(replace(each, code="SIMPLESCHEMA_INVALID", message=message), steps)
-        return False
-    return rule.reads_old_value

@@ -42,9 +42,12 @@ class WrittenRgds:
                 self.graphs.setdefault(served_kind(output.object), (graph, output))
             problems.add(*definition.report.in_order())
         for output in outputs:
-            if served_by := definitions.get(group_kind(output.object)):
+            kind = group_kind(output.object)
+            if kind in catalog.generated and not output.generated:
+                if kind not in definitions:  # an RGD that is only known here, not rendered
+                    definitions[kind] = Definition(catalog.generated[kind], None, kinds)
                 report = Report(output.object, output.location, settings)
-                _check_instance(served_by, report)
+                _check_instance(definitions[kind], report)
                 problems.add(*report.in_order())
                 self.refused |= {id(output.object)} if report.has_errors else set()
 
