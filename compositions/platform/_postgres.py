@@ -1,6 +1,6 @@
 """A library: its name starts with `_`, so it is rendered only where it is used."""
 
-from krender import Model, composition, simple
+from krender import Model, assume_exists, composition, simple
 
 
 class PostgresSpec(Model):
@@ -17,6 +17,7 @@ class PostgresStatus(Model):
 
 @composition(api_version="example.com/v1alpha1", kind="Postgres")
 def postgres(spec: PostgresSpec) -> PostgresStatus:
+    assume_exists("Secret", spec.login_secret, spec.namespace)  # an administrator creates it
     pvc = simple.PersistentVolumeClaim(
         id="pvc",
         name=spec.name,
@@ -36,7 +37,7 @@ def postgres(spec: PostgresSpec) -> PostgresStatus:
         name=spec.name,
         namespace=spec.namespace,
         image="postgres:17",
-        service_name=svc.metadata.name,
+        service_name=svc.metadata.name,  # krender: ignore[NO_HEADLESS_SERVICE]
         env_from=[{"secretRef": {"name": spec.login_secret}}],
         volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": pvc.metadata.name}}],
         volume_mounts=[{"name": "data", "mountPath": "/var/lib/postgresql"}],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from krender.checks.metadata import check_metadata
+from krender.checks.metadata import check_metadata, no_schema
 from krender.core.diagnostics import Diagnostic, Problems, refuse, user_location
 from krender.expr.nodes import Node, Select
 from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
@@ -33,9 +33,7 @@ def kind_of(run: Session, api_version: Any, kind: Any, id_: str) -> Kind:
     if fix := run.catalog.misspelling(api_version, kind):
         message = f"no cluster serves `{kind}` as `{api_version}`"
         raise refuse("INVALID_KIND", message, fix=fix, path=id_)
-    message = f"there is no schema for {kind} ({api_version}), so its fields are not checked"
-    fix = "list its CRD under `crds` in krender.toml"
-    run.problems.add(Diagnostic("NO_SCHEMA", message, fix, user_location(), id_, "warning"))
+    run.problems.add(no_schema(api_version, kind, user_location(), id_))
     anything = resource_type(
         {"x-kubernetes-preserve-unknown-fields": True}, f"{api_version}.{kind}"
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from krender.checks import ciphertext
@@ -41,3 +41,13 @@ class InstanceChecks:
                 )
                 fix = "give each its own name or namespace, or read it with `external(...)`"
                 yield Diagnostic("DUPLICATE_OBJECT", message, fix, instance.location, child.id)
+
+
+def folded(found: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """One for all the instances that one line declares, and that fail in one place."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for each in dict.fromkeys(found):
+        groups.setdefault((each.code, each.location, each.path, each.fix), []).append(each)
+    for first, *others in groups.values():
+        more = f"; the same goes for {len(others)} more" if others else ""
+        yield replace(first, message=first.message + more)

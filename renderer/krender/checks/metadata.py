@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from krender.core import keys
-from krender.core.diagnostics import Diagnostic, RenderError, refuse
+from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse
 from krender.trace import runs
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) ->
         return "kro sets these labels itself"
     own = key.startswith((keys.KRO_PREFIX, "internal.kro.run/")) and key != keys.DELETION_POLICY
     return "kro refuses its own prefix from 0.9.4" if own and kro_version >= (0, 9, 4) else None
+
+
+def no_schema(api_version: str, kind: str, where: Location | None, path: str | None) -> Diagnostic:
+    message = f"there is no schema for {kind} ({api_version}), so its fields are not checked"
+    fix = "list its CRD under `crds` in krender.toml"
+    return Diagnostic("NO_SCHEMA", message, fix, where, path, "warning")
 
 
 def check_metadata(draft: Draft) -> None:

@@ -23,14 +23,19 @@ def name_problems(
     what: str, name: object, location: Location | None, *, dots: bool = True
 ) -> Iterator[Diagnostic]:
     """For a name that is a DNS label, or that kro puts in a label's value."""
-    well_formed = isinstance(name, str) and len(name) <= 63 and _SUBDOMAIN.fullmatch(name)
-    if well_formed and (dots or "." not in str(name)):
+    well_formed = isinstance(name, str) and len(name) <= 63 and is_dns_name(name, dots)
+    if well_formed:
         return
     others = "`-` and `.`" if dots else "`-`"
     fix = (
         f"use up to 63 lower-case letters, digits and {others}, with a letter or digit at each end"
     )
     yield Diagnostic("INVALID_NAME", f"{name!r} cannot be {what}", fix, location)
+
+
+def is_dns_name(name: str, dots: bool) -> bool:
+    """Of any length."""
+    return _SUBDOMAIN.fullmatch(name) is not None and (dots or "." not in name)
 
 
 def is_label_value(value: object) -> bool:

@@ -101,15 +101,31 @@ def shape_problems(output: Output) -> Iterator[Diagnostic]:
             )
 
 
-def field_problems(output: Output, catalog: Catalog) -> list[Diagnostic]:
+def field_problems(output: Output, catalog: Catalog, hand_written: bool) -> list[Diagnostic]:
     """A plain object, against its kind's schema where there is one."""
     obj = output.object
     if fix := catalog.misspelling(obj["apiVersion"], obj["kind"]):
         message = f"no cluster serves `{obj['kind']}` as `{obj['apiVersion']}`"
-        return [Diagnostic("INVALID_KIND", message, fix, output.location)]
-    if (kind := catalog.find(obj["apiVersion"], obj["kind"])) is None:
+        found = [Diagnostic("INVALID_KIND", message, fix, path=f"{obj['kind']}.apiVersion")]
+    elif kind := catalog.find(obj["apiVersion"], obj["kind"]):
+        fitter = Fitter(sensitive=kind.kind.endswith("Secret"))
+        with Trace(Problems()).running():
+            fitter.fit(obj, kind.type, kind.kind)
+        found = fitter.problems.found
+    else:
         return []
-    fitter = Fitter(sensitive=kind.kind.endswith("Secret"))
-    with Trace(Problems()).running():
-        fitter.fit(obj, kind.type, kind.kind)
-    return [each.at(output.location) for each in fitter.problems.found]
+    if not found:
+        return []
+    from krender.checks.leniency import is_certain
+    from krender.checks.source_lines import line_of
+    from krender.core.yaml_lines import steps_of
+
+    return [
+        replace(
+            each,
+            location=line_of(output.location, (steps_of(each.path or "") or [])[1:]),
+            severity="warning" if hand_written and not is_certain(each, obj) else each.severity,
+            sensitive=each.sensitive or ".env[" in (each.path or ""),
+        )
+        for each in found
+    ]

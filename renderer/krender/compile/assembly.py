@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from krender.authoring.compositions import Composition
-from krender.authoring.declarations import Plain, Published
+from krender.authoring.declarations import Plain, Published, collector
 from krender.authoring.instances import Instance
 from krender.checks import ciphertext
 from krender.checks import objects as rules
-from krender.checks.instances import InstanceChecks
+from krender.checks.instances import InstanceChecks, folded
+from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
 from krender.compile.compositions import Compiled, compile_composition
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.needs import Inventory
 from krender.core.objects import Object, group_kind, is_crd, is_rgd, served_kind
 from krender.emit import direct, instances
 from krender.emit.order import arranged
@@ -44,6 +46,8 @@ class Assembly:
         self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
         self.refused: set[int] = set()  # the `id` of each instance of theirs that is not admitted
         self.outputs: list[Output] = []
+        self.assumed: Sequence[Assumed] = ()  # declared to exist, at module level
+        self.of_fields: set[Diagnostic] = set()  # faults that leave their object in the render
         self.needed: dict[_Kind, Location | None] = {}  # kinds that have instances here
 
     def learn_kinds(self, items: Iterable[Published | Plain | Instance]) -> None:
@@ -57,6 +61,8 @@ class Assembly:
 
     def add(self, items: Sequence[Published | Plain | Instance]) -> None:
         self.learn_kinds(items)
+        if (declarations := collector()) is not None:
+            self.assumed = declarations.assumed
         for item in items:
             with self.problems.collecting(item.location):
                 if isinstance(item, Plain):
@@ -72,9 +78,10 @@ class Assembly:
         output = Output(item.object, item.location, item.wave)
         if malformed := list(rules.shape_problems(output)):
             raise RenderError(*malformed)
-        for each in rules.field_problems(output, self.catalog):
-            # YAML that was there before krender may be meant for a later Kubernetes.
-            self.problems.add(replace(each, severity="warning") if item.hand_written else each)
+        self.of_fields.update(
+            found := rules.field_problems(output, self.catalog, item.hand_written)
+        )
+        self.problems.add(*found)
         self.outputs.append(output)
 
     def rgd(self, compiled: Compiled) -> Object:
@@ -119,7 +126,7 @@ class Assembly:
         for output in outputs:
             self.problems.add(*rules.written_by_hand(output, self.settings))
             self.check_ciphertext(output)
-        self.check_instances(outputs)
+        inventory = self.check_objects(outputs)
         self.stop_on_errors()
         if self.settings.mode == "direct":
             outputs = rules.distinct(self.without_kro(outputs), self.problems)
@@ -138,7 +145,7 @@ class Assembly:
             from krender.emit.managed import managed_objects
 
             objects = [*managed_objects(objects, self.settings), *objects]
-        return Rendered(tuple(objects), warnings, notes)
+        return Rendered(tuple(objects), warnings, notes, inventory)
 
     def stop_on_errors(self) -> tuple[Diagnostic, ...]:
         found = Problems()
@@ -187,21 +194,40 @@ class Assembly:
         elif obj["kind"].endswith("Secret"):
             self.problems.add(*ciphertext.ciphertext_problems(obj, where))
 
-    def check_instances(self, outputs: Sequence[Output]) -> None:
-        checks = InstanceChecks(list(outputs), self.settings)
+    def check_objects(self, outputs: Sequence[Output]) -> Inventory:
+        survey = Survey(self.settings, self.catalog, self.assumed)
+        for kind, graph in self.graphs.items():
+            if kind in self.written:
+                survey.add_written_graph(kind, graph, self.written[kind])
+            else:
+                compiled = self.by_kind[kind]
+                survey.add_graph(kind, graph, compiled.locations, compiled.assumed)
+        checks, found = InstanceChecks(list(outputs), self.settings), list[Diagnostic]()
         # Plaintext in a template is in each of its instances too.
         said = {each.message for each in self.problems.found if each.code.startswith("SECRET")}
 
         def check(instance: Output, obj: Object, *makers: _Kind) -> None:
             # A hand-written RGD may make instances of itself, without end.
-            if group_kind(obj) not in makers and (found := self.expand(obj)):
-                problems = checks.problems(instance, found[0])
-                self.problems.add(*(each for each in problems if each.message not in said))
-                for child in (each for each in found[0].children if each.included is True):
-                    check(instance, child.object, *makers, group_kind(obj))
+            if (kind := group_kind(obj)) not in makers and (expanded := self.expand(obj)):
+                found.extend(checks.problems(instance, expanded[0]))
+                survey.add_expansion(kind, instance, expanded[0])
+                for child in (each for each in expanded[0].children if each.included is True):
+                    check(instance, child.object, *makers, kind)
 
         for output in outputs:
+            survey.add_object(output)
+        for output in outputs:
             check(output, output.object)
+        mistakes, inventory = survey.finish(is_partial=self.is_partial)
+        self.problems.add(*folded(x for x in found if x.message not in said), *mistakes)
+        return inventory
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether something was refused before its objects could be known."""
+        return any(
+            each.severity == "error" and each not in self.of_fields for each in self.problems.found
+        )
 
     def without_kro(self, outputs: Sequence[Output]) -> list[Output]:
         made = []

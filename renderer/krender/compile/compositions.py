@@ -12,6 +12,7 @@ from krender.compile.resources import Graph, GraphResource
 from krender.compile.simpleschema import simple_schema
 from krender.compile.status import Status
 from krender.core import keys
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Location, Problems, refuse
 from krender.core.frozen import frozen
 from krender.load.failures import as_refusal
@@ -34,6 +35,7 @@ class Compiled:
     nested: tuple[Composition[Any, Any], ...]
     locations: dict[str, Location | None]  # by id
     provides: tuple[str, ...] = ()  # the custom kinds that its charts install
+    assumed: tuple[Assumed, ...] = ()
 
     @property
     def has_bindings(self) -> bool:
@@ -95,6 +97,7 @@ def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
         tuple(dict.fromkeys(run.nested)),
         {each.id: each.location for each in run.effects},
         tuple(entry for entries in graph.providing.values() for entry in entries),
+        tuple(run.assumed),
     )
 
 

@@ -32,6 +32,7 @@ def object_meta() -> Struct:
 class Catalog:
     def __init__(self, crds: Iterable[Object] = ()) -> None:
         self._custom: dict[_Name, Kind] = {}
+        self.schemas: dict[_Name, Object] = {}  # of the CRDs, whole
         for crd in crds:
             self.add_crd(crd)
 
@@ -51,6 +52,8 @@ class Catalog:
                 schema if isinstance(schema, dict) else _ANYTHING, f"{api_version}.{kind}"
             )
             self._custom[api_version, kind] = Kind(api_version, kind, namespaced, struct)
+            if isinstance(schema, dict) and "metadata" in crd:  # which an RGD's stand-in lacks
+                self.schemas[api_version, kind] = schema
 
     def add_kind(self, kind: Kind) -> None:
         self._custom[kind.api_version, kind.kind] = kind

@@ -37,7 +37,7 @@ class Quantity(Opaque):
 
 
 @declare("quantity(string) -> quantity")
-def _quantity(text: str) -> Quantity:
+def parse_quantity(text: str) -> Quantity:
     if not 0 < len(text) < 1000 or not (match := _QUANTITY.fullmatch(text)):
         raise EvaluationError("a quantity is not written like 500m or 1Gi")
     sign, whole, fraction, suffix = match.groups("")
@@ -81,7 +81,7 @@ def _as_float(quantity: Quantity) -> float:
         return math.inf if quantity.amount > 0 else -math.inf
 
 
-declare("isQuantity(string) -> bool")(succeeds(_quantity))
+declare("isQuantity(string) -> bool")(succeeds(parse_quantity))
 declare("sign(quantity) -> int")(lambda it: (it.amount > 0) - (it.amount < 0))
 declare("<quantity>.isInteger() -> bool")(lambda quantity: quantity.is_integer)
 declare("<quantity>.sub(T) -> quantity", each=("quantity", "int"))(lambda a, b: _add(a, b, -1))

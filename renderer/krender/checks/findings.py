@@ -1,0 +1,95 @@
+"""Findings as diagnostics: each once, at the line that caused it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+from krender.checks.source_lines import line_of
+from krender.checks.subjects import Finding, Origin, Subject
+from krender.checks.values import Steps, listing
+from krender.checks.warnings import is_silenced_at
+from krender.core.diagnostics import Diagnostic, Location
+from krender.expr.access import step
+from krender.expr.nodes import Literal, walk
+from krender.rgd.graph import Expression
+
+
+def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> list[Diagnostic]:
+    """A template's finding stands for those of its instances, and one for all of a line."""
+    groups: dict[Any, list[Finding]] = {}
+    seen: set[Any] = set()
+    for each in of_templates:
+        origin = each.subject.origin
+        if (key := (each.code, origin, _sameness(each))) not in seen:
+            groups[key] = [each]
+        seen |= {key, (each.code, origin, each.steps)}
+    for each in others:
+        code, subject, steps = each[:3]
+        origin, same = subject.origin, _sameness(each)
+        if seen.isdisjoint([(code, origin, same), (code, origin, steps), (code, subject, same)]):
+            seen.add((code, subject, same))
+            in_python = origin.location and origin.location.file.endswith(".py")
+            line = origin.location if in_python and not origin.resource else origin
+            key = code, line, (steps, each.severity, instance_at_fault(subject, steps, each.word))
+            groups.setdefault(key, []).append(each)
+    found = [one for group in groups.values() for one in _diagnostic(group)]
+    return sorted(
+        found, key=lambda x: (x.location.file, x.location.line) if x.location else ("", 0)
+    )
+
+
+def _sameness(finding: Finding) -> Any:
+    """A branch moves the items of a list, so the value at fault stands for its position."""
+    steps = finding.steps
+    if finding.word is None:
+        return steps
+    before = zip(("", *steps), steps, strict=False)
+    kept = tuple(x for key, x in before if isinstance(x, str) or str(key).endswith("ontainers"))
+    return kept, str(finding.word)
+
+
+def instance_at_fault(subject: Subject, steps: Steps, word: Any) -> Location | None:
+    """The instance's line, unless the value at fault is written in the template."""
+    if subject.instance is None or subject.origin.resource is None:
+        return None
+    value: Any = subject.origin.resource.body
+    for each in steps:
+        if isinstance(value, dict):
+            value = value.get(each)
+        elif isinstance(value, list):
+            value = value[each] if isinstance(each, int) and each < len(value) else None
+    if not isinstance(value, Expression) or (word is not None and _writes(value, word)):
+        return None
+    return subject.instance
+
+
+def _writes(expression: Expression, word: Any) -> bool:
+    return any(type(node) is Literal and node.value == word for node in walk(expression.node))
+
+
+def written_at(origin: Origin, steps: Steps, word: Any) -> Location | None:
+    return line_of(origin.location, (*origin.prefix, *steps), word)
+
+
+def path_of(subject: Subject, steps: Steps) -> str:
+    resource = subject.origin.resource
+    return reduce(step, steps, resource.id if resource else subject.kind.partition(".")[0])
+
+
+def _diagnostic(group: Sequence[Finding]) -> Iterator[Diagnostic]:
+    code, subject, steps, message, fix, word, severity = group[0]
+    origin = subject.origin
+    line, instance = written_at(origin, steps, word), instance_at_fault(subject, steps, word)
+    if severity == "warning" and any(is_silenced_at(x, code) for x in (line, origin.location)):
+        return
+    if instance is not None and line is not None:
+        message += f" (this instance's values, as used at {line})"
+    if others := len(group) - 1:
+        message += f"; the same goes for {others} more"
+        words = [each.word for each in group[1:] if each.word != word]
+        message += f", with {listing(words, 5)}" if words and code.startswith("MISSING") else ""
+    sensitive = instance is not None or "Secret" in subject.kind or "env" in steps
+    path = path_of(subject, steps)
+    yield Diagnostic(code, message, fix, instance or line, path, severity, sensitive)

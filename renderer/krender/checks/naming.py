@@ -1,0 +1,77 @@
+"""The names and labels of objects, by the API server's rules for each kind."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+from krender.checks.names import is_dns_name, is_label_value
+from krender.checks.subjects import Subject
+from krender.checks.values import Steps, at, is_text
+
+_LABEL = "lower-case letters, digits and `-`, with a letter or digit at each end"
+_SUBDOMAIN = (
+    "lower-case letters, digits, `-` and `.`, with a letter or digit round each dot and end"
+)
+_NO_DOTS = ("Namespace", "Service", "StatefulSet")
+_LONGEST = {"CronJob": 52, "Job": 63, **dict.fromkeys(_NO_DOTS, 63)}
+# Their names need only fit in a URL, or have a rule of their own.
+_FREELY_NAMED = frozenset(
+    """Role ClusterRole RoleBinding ClusterRoleBinding APIService CertificateSigningRequest Event
+    PodDisruptionBudget IPAddress CSIDriver""".split()  # noqa: SIM905
+)
+
+
+def check_metadata(subject: Subject, obj: dict[str, Any], *, has_schema: bool) -> None:
+    if not isinstance(metadata := obj.get("metadata"), dict):
+        return
+    kind, name = subject.kind, metadata.get("name")
+    if is_text(name) and (rule := _broken_rule(kind, name, obj)):
+        # A kind with no schema may be an aggregated API's, with rules of its own.
+        report = subject.error if has_schema else subject.warn
+        message = f"`{name}` cannot be the name of this {obj['kind']}"
+        report("INVALID_NAME", ("metadata", "name"), message, f"use {rule}", name)
+    check_label_name(subject, metadata.get("namespace"), ("metadata", "namespace"), "a namespace")
+    check_labels(subject, metadata.get("labels"), ("metadata", "labels"))
+
+
+def _broken_rule(kind: str, name: str, obj: dict[str, Any]) -> str | None:
+    if kind in _FREELY_NAMED:
+        in_url = name not in (".", "..") and "/" not in name and "%" not in name
+        return None if in_url else "a name with no `/` or `%`"
+    longest, dots = _LONGEST.get(kind, 253), kind not in _NO_DOTS
+    if kind == "Job" and at(obj, "spec", "manualSelector") not in (None, False):
+        longest = 253  # or else it goes into a label
+    if len(name) > longest or not is_dns_name(name, dots):
+        return f"up to {longest} {_SUBDOMAIN if dots else _LABEL}"
+    return "a name that starts with a letter" if kind == "Service" and name[0].isdigit() else None
+
+
+def check_label_name(subject: Subject, name: Any, steps: Steps, what: str) -> None:
+    """A name that must be a DNS label."""
+    if is_text(name) and (len(name) > 63 or not is_dns_name(name, False)):
+        message = f"`{name}` cannot be the name of {what}, in {subject}"
+        subject.error("INVALID_NAME", steps, message, f"use up to 63 {_LABEL}", name)
+
+
+def check_labels(subject: Subject, labels: Any, steps: Steps) -> None:
+    for key, value in labels.items() if isinstance(labels, dict) else ():
+        if not _is_label_key(key):
+            message = f"`{key}` cannot be a label's key, in {subject}"
+            fix = "write `name` or `example.com/name`, with a name that could be a label's value"
+            subject.error("INVALID_NAME", (*steps, key), message, fix, key)
+        if isinstance(value, str) and not is_label_value(value):
+            how = f"has {len(value)} characters" if len(value) > 63 else "is malformed"
+            fix = (
+                "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each "
+                "end; an annotation takes any text"
+            )
+            message = f"the value of the label `{key}` of {subject} {how}"
+            subject.error("INVALID_VALUE", (*steps, key), message, fix, value)
+
+
+@lru_cache(maxsize=1024)
+def _is_label_key(key: str) -> bool:
+    prefix, slash, name = str(key).rpartition("/")
+    in_domain = not slash or (len(prefix) <= 253 and is_dns_name(prefix, True))
+    return in_domain and name != "" and is_label_value(name)
