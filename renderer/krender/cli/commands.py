@@ -14,6 +14,7 @@ from krender.cli.output import ending_on_errors
 COMMANDS = {
     "check": "krender.cli.check:check",
     "completion": "krender.cli.completion:completion",
+    "check-changed": "krender.cli.changed:check_changed",
     "diff": "krender.cli.diff:diff",
     "discover": "krender.cli.argocd:discover",
     "expand": "krender.cli.expand:expand",

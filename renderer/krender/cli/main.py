@@ -6,7 +6,17 @@ Nothing is imported at the top: `discover` must be quick, and a plain render nee
 import os
 import sys
 
-_RENDERING = ("render", "check", "generate", "fn", "expand", "diff", "graph", "health")
+_RENDERING = (
+    "render",
+    "check",
+    "check-changed",
+    "generate",
+    "fn",
+    "expand",
+    "diff",
+    "graph",
+    "health",
+)
 
 
 def main() -> None:

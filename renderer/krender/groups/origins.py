@@ -12,9 +12,9 @@ from krender.authoring.apps import Application, Group
 from krender.cli.flags import FLAGS, read_options
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.load.discovery import Source, find_sources
+from krender.load.imports import project_root
 from krender.load.kustomization import kustomization_in
 from krender.load.options import Settings
-from krender.load.settings import load_settings
 
 Tool = Literal["krender", "directory", "kustomize", "helm"]
 _HOLDS = {
@@ -95,8 +95,9 @@ def _detected(origin: Origin, folder: Path) -> Origin:
     other = "helm" if os.path.lexists(folder / "Chart.yaml") else other
     if other and not recursive:
         return origin._replace(tool=other)
+    root = Path(project_root(str(folder)))
     try:
-        sources, warnings = find_sources(folder, load_settings(folder).root, recursive=recursive)
+        sources, warnings = find_sources(folder, root, recursive=recursive)
     except RenderError as error:
         if set(error.codes) != {"JSONNET_NOT_RENDERED"} or _has_python(folder):
             raise

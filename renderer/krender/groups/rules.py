@@ -63,7 +63,8 @@ class Ledger:
                     said.add(mistake)
                     yield (wording.shared if is_namespace else wording.twice)(earlier, offer)
                 elif not is_namespace and (given := _find(member.given, offer.ref)):
-                    if given.name == offer.ref.name and given.namespace == offer.ref.namespace:
+                    is_same = (given.namespace, given.name) == offer.ref[1:]
+                    if is_same:
                         yield wording.twice_with_group(offer, given)
 
     def _judged(self, member: Member, want: Want, may_be_missing: bool) -> Iterator[Diagnostic]:

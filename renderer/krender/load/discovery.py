@@ -79,13 +79,6 @@ def manifests_below(folder: Path, root: Path, *, recursive: bool) -> list[Source
     return sources
 
 
-def declares_applications(graph: ImportGraph, entries: Sequence[Path]) -> bool:
-    with suppress(RenderError):
-        files = (file for entry in entries for file in graph.reached(str(entry)))
-        return any(name == "krender.apps" for file in files for name, _ in graph.imports(file))
-    return False
-
-
 class _Finder:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -150,10 +143,23 @@ class _Finder:
                 message = "this starts another project, whose settings this render would ignore"
                 self._report("MIXED_PROJECTS", message, "render that folder by itself", file)
 
+    def imported(self, entries: Sequence[Path]) -> set[str]:
+        files: set[str] = set()
+        for entry in entries:
+            with suppress(RenderError):
+                files.update(self.graph.reached(str(entry)))
+        return files
+
+    def declares_applications(self, entries: Sequence[Path]) -> bool:
+        with suppress(RenderError):
+            imports = (self.graph.imports(file) for file in sorted(self.imported(entries)))
+            return any(name == "krender.apps" for each in imports for name, _ in each)
+        return False
+
     def warn_of_left_out(self, source: Source, rendered: set[Path]) -> None:
-        if declares_applications(self.graph, source.entries):
+        if self.declares_applications(source.entries):
             return  # what lies below is for its Applications
-        scout = _Finder(self.root)  # a problem in what is not rendered is not this render's
+        scout = Scout(self.root)
         below = [
             entry
             for folder in islice(scout._folders_below(source.folder), _SCOUTED_FOLDERS)
@@ -161,10 +167,7 @@ class _Finder:
             for entry in scout.entries(folder)
             if not rendered & {folder, entry}
         ]
-        imported: set[str] = set()
-        for entry in source.entries if below else ():
-            with suppress(RenderError):
-                imported.update(self.graph.reached(str(entry)))
+        imported = self.imported(source.entries if below else ())
         if names := [str(f.relative_to(source.folder)) for f in below if str(f) not in imported]:
             more = f" and {len(names) - 10} more" if len(names) > 10 else ""
             message = f"composition files below are not rendered: {', '.join(names[:10])}{more}"
@@ -268,6 +271,16 @@ class _Finder:
 
     def _report(self, code: str, message: str, fix: str, path: Path) -> None:
         self.problems.add(Diagnostic(code, message, fix, Location(str(path))))
+
+
+class Scout(_Finder):
+    """Looks around a project. A problem in what is not rendered is no render's, so none is raised."""
+
+    def folders(self) -> Iterator[Path]:
+        yield self.root
+        yield from (
+            x for x in self._folders_below(self.root) if not _settings_between(self.root, x)
+        )
 
 
 def _unresolved(script: Path, module: str, is_local: bool, where: Location) -> Diagnostic:
