@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -19,7 +20,12 @@ Output = tuple[str, str]  # an artifact's name, and the name of one of its outpu
 
 
 def key(prefix: str, name: str) -> str:
-    """TypeKro's key: the hash of the name as JavaScript writes it in JSON."""
+    """TypeKro's key: the hash of the name as JavaScript writes it in JSON.
+
+    An imported RGD has only the hash, so a name that is such a key stands for itself.
+    """
+    if re.fullmatch(f"{prefix}_[0-9a-f]{{64}}", name):
+        return name
     return f"{prefix}_{hashlib.sha256(json.dumps(name, ensure_ascii=False).encode()).hexdigest()}"
 
 

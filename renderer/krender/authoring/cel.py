@@ -7,7 +7,7 @@ import typing
 from dataclasses import replace
 from typing import Any, TypeVar, overload
 
-from krender.authoring.raw_cel import checked, import_text
+from krender.authoring.raw_cel import checked, import_text, read_strictly
 from krender.core.diagnostics import refuse
 from krender.expr.nodes import Call, Node
 from krender.expr.types import DYN, STRING, ListOf, MapOf, Type
@@ -19,6 +19,7 @@ from krender.trace.session import session
 from krender.trace.values import Sym, mismatch
 
 __all__ = [
+    "awaited",
     "base64",
     "builtin_condition",
     "call",
@@ -67,13 +68,14 @@ def _node(value: Any) -> Node:
 
 
 @overload
-def expr(*parts: Any, type: builtins.type[_T]) -> _T: ...
+def expr(*parts: Any, type: builtins.type[_T], guarded: bool = True) -> _T: ...
 @overload
-def expr(*parts: Any, type: None = None) -> Any: ...
-def expr(*parts: Any, type: Any = None) -> Any:
+def expr(*parts: Any, type: None = None, guarded: bool = True) -> Any: ...
+def expr(*parts: Any, type: Any = None, guarded: bool = True) -> Any:
     """CEL text, with references and other values between its pieces.
 
-    Each str is CEL source. `type` is needed only where CEL cannot tell it.
+    Each str is CEL source. `type` is needed only where CEL cannot tell it. With `guarded=False`
+    it may read an optional field or a conditional resource with no guard, and kro waits for it.
     """
     run, source = session("`cel.expr`"), []
     values: dict[str, Node] = {}
@@ -81,7 +83,13 @@ def expr(*parts: Any, type: Any = None) -> Any:
         if not isinstance(part, str):
             values[name := f"_value{len(values)}"] = _node(part)
         source.append(part if isinstance(part, str) else f" {name} ")
-    return import_text(run, "".join(source), values, None if type is None else _type(type))
+    declared = None if type is None else _type(type)
+    return import_text(run, "".join(source), values, declared, guarded=guarded)
+
+
+def awaited(field: _T | None) -> _T:
+    """A field as bare CEL reads it: while it is absent kro waits, and it is never None or zero."""
+    return typing.cast(_T, read_strictly(field))
 
 
 def template(pattern: str, *values: Any) -> str:

@@ -41,6 +41,15 @@ class Metadata(typing.Protocol):
     def annotations(self) -> dict[str, str]: ...
 
 
+class CrdOptions(typing.TypedDict, total=False):
+    """Of the CRD that kro generates, in the spelling of an RGD's `schema`."""
+
+    metadata: Mapping[str, Mapping[str, str]]
+    shortNames: Sequence[str]
+    categories: Sequence[str]
+    plural: str
+
+
 class Condition(Model):
     """An entry of a status's `conditions`. A `status` of None is `Unknown`."""
 
@@ -58,6 +67,7 @@ class Column:
     path: str
     description: str | None = None
     wide: bool = False  # shown only with `-o wide`
+    type: Literal["string", "integer", "number", "boolean", "date"] | None = None  # path unchecked
 
 
 @frozen
@@ -72,6 +82,7 @@ class Definition:
     wave: int | None
     columns: tuple[Column, ...]
     location: Location | None
+    extras: Mapping[str, Any] | None = None  # the RGD's `labels` and `annotations`, and `crd`
 
     @property
     def group(self) -> str:
@@ -196,9 +207,16 @@ def composition(
     artifact_bindings: bool | None = None,
     wave: int | None = None,
     printer_columns: Sequence[Column] = (),
+    labels: Mapping[str, str] | None = None,
+    annotations: Mapping[str, str] | None = None,
+    crd: CrdOptions | None = None,
 ) -> Callable[[Callable[Concatenate[Spec, ...], Status]], Composition[Spec, Status]]:
     """Make an RGD of a function. Its annotations give the spec and the status."""
     definition = define(api_version, kind, name, scope, artifact_bindings, wave, printer_columns)
+    if labels or annotations or crd:
+        from krender.authoring.rgd_extras import checked_extras
+
+        definition = replace(definition, extras=checked_extras(labels, annotations, crd))
 
     def decorate(function: Callable[Concatenate[Spec, ...], Status]) -> Composition[Spec, Status]:
         names = dict(inspect.currentframe().f_back.f_locals)  # type: ignore[union-attr]

@@ -85,11 +85,14 @@ def checked_wave(wave: Any) -> int | None:
     return wave
 
 
-def manifest(obj: Mapping[str, Any], /, wave: int | None = None) -> None:
-    """A plain object, rendered beside the RGDs."""
+def manifest(
+    obj: Mapping[str, Any], /, wave: int | None = None, *, keep_none: bool = False
+) -> None:
+    """A plain object, rendered beside the RGDs. None is left out, or with `keep_none` is null."""
     from krender.authoring.plain import as_json
 
-    declare("`manifest`", Plain(as_json(obj), user_location(), checked_wave(wave)))
+    made = as_json(obj, keep_none=keep_none)
+    declare("`manifest`", Plain(made, user_location(), checked_wave(wave)))
 
 
 @overload

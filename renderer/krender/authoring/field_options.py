@@ -31,6 +31,7 @@ class Options:
     list_map_keys: tuple[str, ...] = ()
     immutable: bool = False
     validation: tuple[str, ...] = ()
+    crd_required: bool | None = None
 
     def given(self) -> dict[str, Any]:
         return {name: x for name, x in vars(self).items() if x is not getattr(Options, name)}
@@ -122,7 +123,7 @@ def _expected(name: str, value: Any) -> str | None:
         return None if finite else "a finite number"
     if name in _LENGTHS:
         return None if type(value) is int and 0 <= value < 2**63 else "a whole number, 0 or more"
-    if name in ("unique_items", "immutable"):
+    if name in ("unique_items", "immutable", "crd_required"):
         return None if type(value) is bool else "True or False"
     if name == "list_type":
         return None if value in ("atomic", "set", "map") else '"atomic", "set" or "map"'

@@ -28,6 +28,7 @@ class ModelField:
     name: str
     shape: Shape
     default: Any = None  # None where there is none
+    bare: bool = False  # the default is its model's own, which `{}` says
 
     @property
     def required(self) -> bool:
@@ -112,7 +113,10 @@ def _field(python_name: str, info: FieldInfo) -> ModelField:
             matcher(level.options.pattern)
         level = level.item
     name = cluster_name(python_name) if shape.options.name is None else shape.options.name
-    return ModelField(python_name, name, shape, _default(info, shape))
+    if shape.options.crd_required and shape.nullable:
+        raise bad_option("a field that the CRD requires is never None", "remove `| None`")
+    bare = isinstance(shape.type, Struct) and info.default_factory is shape.type.model
+    return ModelField(python_name, name, shape, _default(info, shape), bare)
 
 
 def _check_name(name: str, taken: Mapping[str, str]) -> None:

@@ -45,12 +45,14 @@ def Field(
     list_map_keys: str | Sequence[str] = (),
     immutable: bool = False,
     validation: str | Sequence[str] = (),
+    crd_required: bool | None = None,
 ) -> Any:
     """A field's default and constraints, all of which the cluster enforces.
 
     `name` is its name in the cluster. `min_length` and `max_length` count a string's characters or
     a list's items. `pattern` is RE2, and matches anywhere unless it is anchored. `validation` is
-    one or more CEL rules on `self`, in the cluster's spelling.
+    one or more CEL rules on `self`, in the cluster's spelling. `crd_required` says whether the CRD
+    lists the field as required, where that must stay as an existing RGD has it.
     """
     list_map_keys, validation = _as_tuple(list_map_keys), _as_tuple(validation)
     arguments = locals()

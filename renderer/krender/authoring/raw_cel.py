@@ -9,15 +9,27 @@ from typing import Any
 from krender.authoring.handles import handle_of
 from krender.core.diagnostics import refuse, user_location
 from krender.expr.checker import check
-from krender.expr.nodes import Call, Macro, Node, Select, Var, free_names, map_children, walk
+from krender.expr.nodes import (
+    Call,
+    Has,
+    Index,
+    Macro,
+    Node,
+    Select,
+    Var,
+    free_names,
+    map_children,
+    walk,
+)
 from krender.expr.parser import parse
-from krender.expr.types import DYN, Dyn, OptionalOf, Type
+from krender.expr.types import DYN, Dyn, OptionalOf, Struct, Type
+from krender.schemas.counters import omitted_at_zero
 from krender.trace import build, guards
 from krender.trace.compatibility import incompatibility
 from krender.trace.places import choose
-from krender.trace.reading import node_of, python_name
+from krender.trace.reading import narrow, node_of, python_name
 from krender.trace.session import Session
-from krender.trace.values import Sym, mismatch
+from krender.trace.values import Choice, Sym, mismatch
 
 
 def checked(run: Session, node: Node) -> Node:
@@ -34,7 +46,42 @@ def checked(run: Session, node: Node) -> Node:
     return build.substitute(typed, operands)
 
 
-def import_text(run: Session, text: str, values: Mapping[str, Node], declared: Type | None) -> Any:
+def read_strictly(value: Any) -> Any:
+    """A field's value, without the None or the zero that Python sees where it is absent."""
+    match narrow(value):
+        case Choice(Has(operand, name), Sym(node) as held, None) if node == Select(operand, name):
+            return held
+        case Sym(Call("orValue", _, Select(operand, name, True) as counter)) if _is_counter(
+            operand.type, name
+        ):
+            return Sym(_strict(counter))
+        case Sym() as held:
+            return Sym(held._whole())
+        case Choice() | None:
+            fix = "give it the field itself, as in `cel.awaited(spec.host)`"
+            raise mismatch("kro can wait only for a field of the spec or of a resource", fix)
+    return value
+
+
+def _is_counter(parent: Type, name: str) -> bool:
+    struct = parent.value if isinstance(parent, OptionalOf) else parent
+    return isinstance(struct, Struct) and omitted_at_zero(struct, name) is not None
+
+
+def _strict(node: Node) -> Node:
+    if isinstance(node, Select | Index) and isinstance(node.type, OptionalOf):
+        return replace(node, operand=_strict(node.operand), optional=False, type=node.type.value)
+    return node
+
+
+def import_text(
+    run: Session,
+    text: str,
+    values: Mapping[str, Node],
+    declared: Type | None,
+    *,
+    guarded: bool = True,
+) -> Any:
     """`values` are the nodes that names in the text stand for."""
     node = _in_this_composition(run, _with_own_variables(parse(text)), values)
     facts, location = run.facts(), user_location()
@@ -44,7 +91,8 @@ def import_text(run: Session, text: str, values: Mapping[str, Node], declared: T
         scope |= {"schema": run.schema.type} | {name: v.type for name, v in values.items()}
         typed = check(node, scope, kro_version=run.settings.kro_version)
         _check_gate(run, typed)
-        guards.check_guards(typed, facts, {each.id: each.condition for each in run.effects})
+        if guarded:
+            guards.check_guards(typed, facts, {each.id: each.condition for each in run.effects})
         if (
             declared
             and typed.type != declared
@@ -71,6 +119,8 @@ def _as_value(node: Node, declared: Type | None) -> Any:
     if isinstance(node.type, OptionalOf):
         held = _as_value(build.method(node, "value", node.type.value), declared)
         return choose(build.method(node, "hasValue", build.TRUE.type), held, None)
+    if str(node.type) in ("condition", "list(condition)"):  # no Python type stands for kro's own
+        node = replace(node, type=DYN)
     if declared and isinstance(node.type, Dyn):
         node = replace(node, type=declared)
     if declared == build.TYPE_OF[float] != node.type:

@@ -27,6 +27,7 @@ def resource(
     include_when: bool = True,
     depends_on: Sequence[Handle | Sequence[Handle] | None] = (),
     deletion_policy: str | None = None,
+    job_finalizer: bool = True,
     **unknown: Any,
 ) -> Any:
     """Any object, as a dict in Kubernetes' spelling. None, at any depth, means "left out"."""
@@ -37,7 +38,7 @@ def resource(
         draft = templates.Draft.of(run, full_id, manifest)
         options.add_dependencies(draft, depends_on)
         options.add_deletion_policy(draft, deletion_policy)
-        return Resource(full_id, draft.kind, draft.template(), (), user_location())
+        return Resource(full_id, draft.kind, draft.template(job_finalizer), (), user_location())
 
     return _declare(run, id, describe, include_when, ready_when)
 

@@ -93,10 +93,10 @@ class Draft:
             [*self.pairs("annotations"), (key, value)]
         )
 
-    def template(self) -> dict[str, Any]:
+    def template(self, job_finalizer: bool = True) -> dict[str, Any]:
         is_secret = self.kind.kind.endswith("Secret")
         fitter = Fitter(can_omit=self.run.can_omit or self.is_namespace, sensitive=is_secret)
-        if (self.kind.api_version, self.kind.kind) == ("batch/v1", "Job"):
+        if job_finalizer and (self.kind.api_version, self.kind.kind) == ("batch/v1", "Job"):
             self._add_finalizer()
         with fitter.problems.collecting():
             check_metadata(self)

@@ -14,7 +14,7 @@ from krender.expr.types import TIMESTAMP, MapOf, Struct, Type
 def printer_column(column: Column, instance: Struct) -> dict[str, Any]:
     path = column.path if column.path.startswith(".") else f".{column.path}"
     type_: Type = instance
-    for name in re.split(r"[\[\\]", path)[0].split(".")[1:]:
+    for name in () if column.type else re.split(r"[\[\\]", path)[0].split(".")[1:]:
         if isinstance(type_, MapOf):
             type_ = type_.value
             break
@@ -24,11 +24,11 @@ def printer_column(column: Column, instance: Struct) -> dict[str, Any]:
             raise refuse("UNKNOWN_FIELD", message, fix=suggest(name, members), path=path)
         type_ = members[name].type
     shown = (openapi(type_) or {}).get("type")
-    made: dict[str, Any] = {
-        "name": column.name,
-        "type": "date" if type_ == TIMESTAMP else shown if shown in _SCALARS else "string",
-        "jsonPath": path,
-    }
+    if column.type not in (None, "string", "date", *_SCALARS):
+        fix = suggest(str(column.type), ("string", "date", *_SCALARS))
+        raise refuse("INVALID_COMPOSITION", f"no column is of type `{column.type}`", fix=fix)
+    inferred = "date" if type_ == TIMESTAMP else shown if shown in _SCALARS else "string"
+    made: dict[str, Any] = {"name": column.name, "type": column.type or inferred, "jsonPath": path}
     if column.description:
         made["description"] = column.description
     return {**made, "priority": 1} if column.wide else made

@@ -61,7 +61,7 @@ class _Writer:
         nothing of an instance, since the API server fills in defaults before it validates.
         """
         fields = model_fields(cls).values()
-        require_defaulted = stays_absent and not any(field.required for field in fields)
+        require_defaulted = stays_absent and not any(_listed(x, x.required) for x in fields)
         written = {}
         for field in fields:
             with at_field(self.problems, cls, field.python_name):
@@ -70,8 +70,11 @@ class _Writer:
 
     def _field(self, field: ModelField, require_defaulted: bool) -> str:
         defaulted = field.default is not None
-        markers = ["required=true"] if field.required or (defaulted and require_defaulted) else []
-        if defaulted:
+        required = _listed(field, field.required or (defaulted and require_defaulted))
+        markers = ["required=true"] if required else []
+        if field.bare and not field.shape.options.validation:
+            markers.append("default={}")
+        elif defaulted:
             markers.append(f"default={_default(to_json(field.default))}")
         type_name = self._type(field.shape, _capitalised(field.name), defaulted=defaulted)
         return _joined(type_name, [*markers, *_markers(field.shape)])
@@ -109,6 +112,11 @@ class _Writer:
             number += 1
             name = f"{base}{number}"
         return name
+
+
+def _listed(field: ModelField, otherwise: bool) -> bool:
+    """Whether the CRD lists the field as required."""
+    return otherwise if (given := field.shape.options.crd_required) is None else given
 
 
 def _capitalised(name: str) -> str:

@@ -140,6 +140,8 @@ def _condition(condition: Any, _: object = ()) -> tuple[Node, Node]:
             return "Unknown"
         return Sym(build.ternary(comparisons.truth(status), "True", "False"))
 
+    if isinstance(condition, Sym) and condition._node.type == DYN and _is_raw(condition._node):
+        return build.TRUE, condition._node
     fitter, entries = Fitter(), []
     for name in ("type", "status", "reason", "message"):
         value = getattr(condition, name)
@@ -151,6 +153,11 @@ def _condition(condition: Any, _: object = ()) -> tuple[Node, Node]:
             )
     fitter.problems.raise_errors()
     return build.TRUE, build.call("runtime.newCondition", _CONDITION, build.map_of(entries, STRING))
+
+
+def _is_raw(node: Node) -> bool:
+    """Whether `cel.expr` has made the condition itself."""
+    return any(isinstance(x, Call) and x.function == "runtime.newCondition" for x in walk(node))
 
 
 def _reads_beside_namespaces(node: Node) -> bool:

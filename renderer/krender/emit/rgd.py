@@ -25,10 +25,12 @@ def rgd_of(compiled: Compiled) -> Object:
     schema |= {key: value for key, value in compiled.schema.items() if value}
     if "status" in schema:
         schema["status"] = written(schema["status"])
-    metadata: dict[str, Any] = {"name": definition.name}
+    extras = dict(definition.extras or {})
+    schema |= extras.pop("crd", {})
+    metadata: dict[str, Any] = {"name": definition.name, **extras}
     if compiled.status_types:
         types = json.dumps(compiled.status_types, separators=(",", ":"), sort_keys=True)
-        metadata["annotations"] = {keys.STATUS_TYPES: types}
+        metadata["annotations"] = {**extras.get("annotations", {}), keys.STATUS_TYPES: types}
     return {
         "apiVersion": keys.RGD_API_VERSION,
         "kind": keys.RGD_KIND,
