@@ -23,7 +23,7 @@ def heading(code):
 
 
 def refusals_by_case(folder, cases, **options):
-    """For each piece of code, what `krender check` says of its file: codes and lines of the piece."""
+    """For each piece of code, what `krender check` says of it: codes and lines."""
     write(folder, {f"case{n}.py": heading(code) + code for n, code in enumerate(cases)})
     status, out, err = run("krender", "check", "--format=json", cwd=folder, **options)
     assert (status, err) == (1, "")

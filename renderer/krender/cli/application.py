@@ -12,6 +12,7 @@ from typing import Any
 
 from krender.cli.flags import FLAGS, read_options
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.load.imports import project_root
 
 _VALUE_KEYS = ("string", "array", "map")
 
@@ -23,6 +24,7 @@ def application_options(environment: Mapping[str, str]) -> dict[str, Any]:
     return {
         "app": _app_id(environment),
         "destination_namespace": environment.get("ARGOCD_APP_NAMESPACE") or None,
+        "root_in_repository": _root_in_repository(environment),
         **read_options(given, known, "Application parameter", None),
     }
 

@@ -23,5 +23,4 @@ def discover(folder: str) -> None:
 @click.command()
 def generate() -> None:
     """For Argo CD: render the current folder with the Application's parameters."""
-    options = application_options(os.environ)
     print_rendered(render_paths([Path()], **application_options(os.environ)))

@@ -7,15 +7,8 @@ import os
 import sys
 
 _RENDERING = (
-    "render",
-    "check",
-    "check-changed",
-    "generate",
-    "fn",
-    "expand",
-    "diff",
-    "graph",
-    "health",
+    *("render", "generate", "fn", "check", "check-changed"),
+    *("expand", "diff", "graph", "health"),
 )
 
 

@@ -40,6 +40,7 @@ def render_options(command: Command) -> Command:
             metavar=flag.metavar,
             help=flag.help + (" Repeatable." if flag.repeats else ""),
             callback=partial(read, flag),
+            shell_complete=click.Choice(flag.choices).shell_complete,
         )(command)
     return command
 

@@ -1,7 +1,7 @@
 """Inputs that are not in the commit: the environment, the clock, randomness and the machine.
 
-The time of day and randomness are refused through any library too, since they reach what it gives
-back. The rest a library may ask for its own ends; it gets an empty environment and fixed file times.
+The time of day and randomness are refused through a library too, since they reach what it gives
+back. It may ask the rest for its own ends, and gets an empty environment and fixed file times.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _KINDS = {
     "random": (
         "randomness",
         "use `cel.random.seededString` or `cel.random.seededInt` in a composition, or "
-        f"`random.Random(seed)` or `uuid.uuid5`, or {_PARAMETER}; keep a password in a secret store",
+        f"`random.Random(seed)` or `uuid.uuid5`, or {_PARAMETER}; keep passwords in a secret store",
     ),
     "machine": ("the machine, the user or the process", _PARAMETER),
     "folder": ("the working directory", "start from `Path(__file__).parent`"),
@@ -41,9 +41,9 @@ _TIMERS = """
     thread_time_ns
 """
 _OF_THE_MACHINE = """
-    getpid getppid getpgid getpgrp getsid getuid geteuid getgid getegid getresuid getresgid getgroups
-    getlogin uname cpu_count process_cpu_count sched_getaffinity getloadavg times statvfs
-    get_terminal_size
+    getpid getppid getpgid getpgrp getsid getuid geteuid getgid getegid getresuid getresgid
+    getgroups getlogin uname cpu_count process_cpu_count sched_getaffinity getloadavg times
+    statvfs get_terminal_size
 """
 _EPOCH = 315_532_800  # 1980, the earliest that a zip file can hold
 _FIXED_STAT = {
