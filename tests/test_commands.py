@@ -200,7 +200,8 @@ def test_the_app_is_derived_from_its_name_repository_and_path():
         source = {"ARGOCD_APP_SOURCE_REPO_URL": url, "ARGOCD_APP_SOURCE_PATH": path}
         return application_options(source | {"ARGOCD_APP_NAME": name, "ARGOCD_APP_NAMESPACE": "x"})
 
-    assert options() == {"app": "team-shop-7dbd41e50873", "destination_namespace": "x"}
+    derived = {"destination_namespace": "x", "root_in_repository": "apps/shop"}
+    assert options() == {"app": "team-shop-7dbd41e50873", **derived}
     assert options(url="https://git.example/a/", path="./apps/shop/") == options()
     others = [options(), options(name="team-shop"), options(url="b"), options(path="b")]
     assert len({each["app"] for each in others}) == 4
