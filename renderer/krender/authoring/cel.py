@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import re
 import typing
 from dataclasses import replace
 from typing import Any, TypeVar, overload
@@ -94,7 +95,12 @@ def awaited(field: _T | None) -> _T:
 
 def template(pattern: str, *values: Any) -> str:
     """Text with a value for each `%s`, converted by CEL's `string()`. `%%` is a percent sign."""
-    pieces = [each.replace("\0", "%") for each in pattern.replace("%%", "\0").split("%s")]
+    pieces = [""]
+    for part in re.split("(%[%s])", pattern):
+        if part == "%s":
+            pieces.append("")
+        else:
+            pieces[-1] += "%" if part == "%%" else part
     if len(pieces) != len(values) + 1:
         message = f"the template has {len(pieces) - 1} `%s` and is given {len(values)} values"
         raise refuse("CEL_TEMPLATE", message, fix="give one value for each `%s`")

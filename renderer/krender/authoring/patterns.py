@@ -16,7 +16,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from krender.authoring.field_options import problem
 from krender.core.diagnostics import RenderError
 
-_ESCAPE = r"\\(?:x\{\w*\}|x\w\w|[pP]\{[^}]*\}|[pP].|0[0-7]{0,2}|[1-7][0-7]{1,2}|.|$)"
+_ESCAPE = r"\\(?:x\{\w*\}|x\w\w|[pP]\{[^}]{0,40}\}|[pP].|0[0-7]{0,2}|[1-7][0-7]{1,2}|.|$)"
 _POSIX = r"\[:\^?[a-z]+:\]"
 _TOKEN = rf"""(?sx)
     (?P<quoted> \\Q.*?(?:\\E|\Z) )
@@ -76,7 +76,7 @@ def _repeated(text: str, inner: int, *, twice: bool) -> int:
         raise _refusal("RE2 has no possessive or doubled repeats", "keep one of the two")
     if re.search(r"\{,|[{,]0\d", text):
         raise _refusal(f"RE2 reads `{text}` as plain text", "write it like `{0,3}`")
-    total = inner * max([1, *map(int, re.findall(r"\d+", text))])
+    total = inner * max([1, *(int(each[:9]) for each in re.findall(r"\d+", text))])
     if total > _MAX_REPEAT:
         raise _refusal(f"RE2 repeats at most {_MAX_REPEAT} times", "use `*` and `max_length=`")
     return total
@@ -97,6 +97,8 @@ def _token(kind: str | None, text: str) -> str:
                 f"RE2 has no `{text}`: no lookaround, backreferences or flags but i, m, s and U",
                 "rewrite the pattern, or add a `validation=` rule for the rest",
             )
+    if text == "[":
+        raise _refusal("a `[` is not closed", r"close it, or write `\[`")
     return _literal(text) if text in "{}]" else text
 
 

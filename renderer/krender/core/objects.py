@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from krender.core import keys
 
 Object = dict[str, Any]
+MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
 
 
 class Identity(NamedTuple):
@@ -32,6 +33,15 @@ def dig(value: Any, *path: str) -> Any:
             return None
         value = value.get(key)
     return value
+
+
+def extent(value: Any) -> tuple[int, int]:
+    """How deep its dicts and lists nest, and how many there are. It does not recurse."""
+    depth, count, level = 0, 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth, count = depth + 1, count + len(level)
+        level = [x for each in level for x in (each.values() if isinstance(each, dict) else each)]
+    return depth, count
 
 
 def group_kind(obj: Object) -> tuple[str, str]:

@@ -7,11 +7,12 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NoReturn
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
-from krender.core.objects import Object, dig
+from krender.core.objects import MAX_DEPTH, Object, dig, extent
 
 Schema = dict[str, Any]
 
@@ -22,6 +23,7 @@ LIST_MAP_KEYS = "x-kubernetes-list-map-keys"
 IMMUTABLE_RULE = "self == oldSelf"
 
 _MAX_DEPTH = 16
+_MOST_PARTS = 150_000  # of all uses of named types; the API server stores far fewer
 _RESPELT = "x-krender-respelt"
 _SCALARS = {"string": "string", "integer": "integer", "float": "number", "boolean": "boolean"}
 _BOOLEANS = dict.fromkeys(["1", "t", "T", "true", "TRUE", "True"], True) | dict.fromkeys(
@@ -129,6 +131,7 @@ class SchemaBuilder:
         self.mark_respelt = mark_respelt
         self.built: dict[str, tuple[Schema, bool]] = {}
         self.building: list[str] = []
+        self.parts = 0
 
     def struct(self, fields: Mapping[str, Any], path: str) -> Schema:
         built = {str(name): self.field(value, f"{path}.{name}") for name, value in fields.items()}
@@ -191,15 +194,22 @@ class SchemaBuilder:
             _refuse(path, f"types form a cycle: {chain}", "use `object` for the inner value")
         if name not in self.built:
             self.building.append(name)
-            self.built[name] = self.field(self.types[name], f"schema.types.{name}")
+            with suppress(RecursionError):
+                self.built[name] = self.field(self.types[name], f"schema.types.{name}")
             self.building.pop()
-        return copy.deepcopy(self.built[name])
+        depth, parts = extent(self.built[name][0]) if name in self.built else (math.inf, 0)
+        self.parts += parts
+        if depth > MAX_DEPTH or self.parts > _MOST_PARTS:
+            cause = "its types, once written out, are too deep or too many for a CRD"
+            _refuse(path, cause, "use `object` for the inner value")
+        schema, required = self.built[name]
+        return json.loads(json.dumps(schema)), required  # a copy, made quickly
 
 
 def _markers(text: str, path: str) -> Iterator[tuple[str, str]]:
     key: str | None = None
     word, depth = "", 0
-    for token in _MARKER_TOKEN.findall(text):
+    for token in (match[0] for match in _MARKER_TOKEN.finditer(text)):
         depth += (token in "[{") - (token in "]}")
         if token == '"' or depth < 0:
             _refuse(path, "a quote or bracket has no partner", _MARKER_FORM)
@@ -276,9 +286,10 @@ def _set_list_type(schema: Schema, list_type: str, path: str) -> None:
 def _default(json_type: str, text: str, path: str) -> Any:
     try:
         value = json.loads(f'"{text}"' if json_type == "string" else text, parse_constant=int)
-    except ValueError:
+        json.dumps(value, allow_nan=False)  # 1e999 reads as an infinity
+    except (ValueError, RecursionError):
         value = None
-    if type(value) not in _DEFAULT_TYPES[json_type]:
+    if type(value) not in _DEFAULT_TYPES[json_type] or extent(value)[0] > MAX_DEPTH:
         fix = 'write it as JSON; in a string, escape `\\` and `"` a second time'
         _refuse(path, f"the default is not a valid {json_type}", fix)
     return value

@@ -50,9 +50,12 @@ def layered(
 
 def steps_of(path: str) -> list[str | int] | None:
     """Of `a.b[0]["c.d"][e]`. None if it is no such path."""
-    found = list(re.finditer(_STEP, path, re.DOTALL))
-    if not found or "".join(each[0] for each in found) != path:
-        return None
+    step, found, end = re.compile(_STEP, re.DOTALL), [], 0
+    while end < len(path):
+        if (match := step.match(path, end)) is None:
+            return None
+        found.append(match)
+        end = match.end()
     read: dict[int | None, Callable[[str], str | int]] = {2: int, 5: ItemName}
     return [read.get(each.lastindex, str)(each[each.lastindex or 0]) for each in found]
 

@@ -11,10 +11,10 @@ from typing import Any
 import yaml
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.core.objects import MAX_DEPTH
 from krender.core.text import decode, paste_damage
 from krender.core.yaml_scalars import ScalarError, as_key, through_json, typed
 
-MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
 ALIAS_BUDGET = 400_000  # values that one file's aliases may expand to
 _CHARACTERS_PER_VALUE = 32
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -63,6 +63,8 @@ def _json_documents(text: str) -> list[tuple[Any, int]]:
             line, counted = line + text.count("\n", counted, start), start
             value, end = decoder.raw_decode(text, start)
             documents.append((_from_json(value, 0), line))
+            if "\\ud" in text[start:end].lower():
+                json.dumps(value, ensure_ascii=False).encode()  # fails for half a surrogate pair
     except (ValueError, OverflowError, RecursionError):
         return []
     return documents

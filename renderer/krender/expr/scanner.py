@@ -8,17 +8,23 @@ from krender.expr.lexer import syntax_error
 
 # kro counts braces, and knows only double-quoted strings.
 _SIGNIFICANT = re.compile(r'"(?:\\.|[^"\\])*(?:"|\\?\Z)|(?<!")\$\{|[{}]', re.DOTALL)
+_PATIENCE = 1_000_000  # characters; each unclosed `${` is followed to the text's end
 
 
 def scan(text: str) -> list[tuple[str, bool]]:
     """Each piece of the text, and whether it is an expression. An unclosed `${` is text."""
     pieces, done, start = [], 0, text.find("${")
+    last_brace, searched_in_vain = text.rfind("}"), 0
     while start >= 0:
         if (end := _closing_brace(text, start)) is not None:
             if start > done:
                 pieces.append((text[done:start], False))
             pieces.append((text[start + 2 : end], True))
             done = end + 1
+        elif start > last_brace:
+            break
+        elif (searched_in_vain := searched_in_vain + len(text) - start) > _PATIENCE:
+            raise syntax_error(text, start, "many a `${` is not closed", 'write each as `${"${"}`')
         start = text.find("${", max(done, start + 1))
     return [*pieces, (text[done:], False)] if done < len(text) else pieces
 

@@ -8,6 +8,7 @@ import math
 import re
 from typing import Any
 
+from krender.core.objects import MAX_DEPTH, extent
 from krender.expr.functions.conversions import shortest, to_base64
 from krender.expr.functions.registry import call, declare
 from krender.expr.names import CONDITION_KEYS
@@ -123,9 +124,12 @@ def _unmarshal(text: str) -> Any:
         return value
 
     try:
-        return json.loads(text, parse_int=number, parse_float=number, parse_constant=number)
+        value = json.loads(text, parse_int=number, parse_float=number, parse_constant=number)
     except (ValueError, RecursionError):
         raise EvaluationError("json.unmarshal() of a string that is not JSON") from None
+    if extent(value)[0] > MAX_DEPTH:
+        raise NotImplementedError("JSON that nests so deep")
+    return value
 
 
 @declare("runtime.newCondition(map(string, string)) -> condition", since=(0, 9, 3), shallow=True)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 
 from krender.expr.functions.registry import declare
 from krender.expr.values import EvaluationError
 
-_ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|0[0-7]{0,2}|[1-7][0-7]{1,2}|.)"
-_CLASS_ITEM = re.compile(rf"\[:\^?[a-z]+:\]|{_ESCAPE}|.", re.DOTALL)
+_ESCAPE = r"\\(?:[pPx]\{[^}]{0,40}\}|[pP].|x..|0[0-7]{0,2}|[1-7][0-7]{1,2}|.)"
+_CLASS_RANGE = re.compile(
+    rf"(\[:\^?[a-z]+:\]|\\[dDsSwW]|(?=\\[pP]){_ESCAPE})|({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL
+)
 _TOKEN = re.compile(
     rf"\\Q.*?(?:\\E|\Z)|{_ESCAPE}|\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*+\]"
     r"|\(\?P?<\w+>|\(\?[imsU]*(?:-[imsU]+)?[:)]|\(\?|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.",
@@ -25,6 +28,7 @@ _SETS = {
     **{"d": "0-9", "s": "\t\n\f\r ", "w": "0-9A-Za-z_"},
 }
 _ANCHORS = {r"\A": r"\A", r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:(?!\b))"}
+_IN_RUST = {r"\Z": r"\z", r"(?a:\b)": r"(?-u:\b)", r"(?a:(?!\b))": r"(?-u:\B)"}
 
 
 @lru_cache(maxsize=256)
@@ -33,6 +37,27 @@ def compile_re2(pattern: str) -> re.Pattern[str]:
         return re.compile(_translate(pattern))
     except (re.error, LookupError, ValueError, OverflowError):
         raise EvaluationError("a regular expression is not valid RE2") from None
+    except RecursionError:
+        raise NotImplementedError("a regular expression that nests so deep") from None
+
+
+@lru_cache(maxsize=256)
+def searcher(pattern: str) -> Callable[[str], bool]:
+    """Whether it matches somewhere. Like RE2, and unlike `re`, in linear time.
+
+    `re` needs years to find that `^([a-z]+-?)*$` does not match a long name.
+    """
+    compiled = compile_re2(pattern)
+    if len(re.findall("[*+?{|]", pattern)) > 1:
+        from pydantic_core import SchemaError, SchemaValidator, core_schema
+
+        respelt = compiled.pattern
+        for python, rust in _IN_RUST.items():
+            respelt = respelt.replace(python, rust)
+        with suppress(SchemaError):  # too large or too deep for that engine
+            schema = core_schema.str_schema(pattern=respelt, regex_engine="rust-regex")
+            return SchemaValidator(schema).isinstance_python
+    return lambda text: compiled.search(text) is not None
 
 
 def check_pattern(pattern: str) -> None:
@@ -44,7 +69,7 @@ def _translate(pattern: str) -> str:
     """Flags are applied to each atom, since Python cannot change them halfway."""
     flags: list[set[str]] = [set()]
     out = []
-    for token in _TOKEN.findall(pattern):
+    for token in (match[0] for match in _TOKEN.finditer(pattern)):
         if token[0] == "(":
             out.append(_open_group(token, flags))
         elif token in "|)":
@@ -53,7 +78,7 @@ def _translate(pattern: str) -> str:
         elif token[0] in "*+?" or (token[0] == "{" and len(token) > 1):
             out.append(_repetition(token, flags[-1]))
         elif token.startswith("\\Q"):
-            out.extend(_atom(re.escape(each), flags[-1]) for each in token[2:].removesuffix("\\E"))
+            out.extend(_atom(_character(each), flags[-1]) for each in token[2:].removesuffix("\\E"))
         else:
             out.append(_atom(_single(token, flags[-1]), flags[-1]))
     return "".join(out)
@@ -89,23 +114,33 @@ def _single(token: str, flags: set[str]) -> str:
         return _ANCHORS.get(token, token)
     if token[0] != "[":
         return f"[{_class_item(token)}]"
+    if token == "[":
+        raise ValueError("a class is not closed")
     negated = token.startswith("[^")
-    items = _CLASS_ITEM.findall(token[1 + negated : -1])
-    return f"[{'^' * negated}{''.join(x if x == '-' else _class_item(x) for x in items)}]"
+    ranges = _CLASS_RANGE.findall(token[1 + negated : -1])
+    inside = "".join("-".join(map(_class_item, filter(None, ends))) for ends in ranges)
+    return f"[{'^' * negated}{inside}]"
+
+
+def _character(character: str) -> str:
+    """Spelt so that no engine takes it for an operator, in a class or outside."""
+    return character if character.isalnum() else f"\\U{ord(character):08x}"
 
 
 def _class_item(item: str) -> str:
     if item.startswith("[:"):
         return _named_set(item.strip("[:^]"), "^" in item)
     if item[0] != "\\" or not item[1].isalnum():
-        return re.escape(item[-1])
+        return _character(item[-1])
     if item[1] in "dDsSwW":
         return _named_set(item[1].lower(), item[1].isupper())
     if item[1] in "pP":
         return _named_set("\\" + item[2:].strip("{^}"), (item[1] == "P") != ("^" in item))
     if item[1] == "x":
-        return re.escape(chr(int(item[2:].strip("{}"), 16)))
-    if item[1] in "afnrtv0" or len(item) > 2:
+        return _character(chr(int(item[2:].strip("{}"), 16)))
+    if item[1] == "0" or len(item) > 2:
+        return _character(chr(int(item[1:], 8)))
+    if item[1] in "afnrtv":
         return item
     raise ValueError("RE2 has no such escape")
 
@@ -118,8 +153,11 @@ def _named_set(name: str, negated: bool) -> str:
     if name in _SETS:
         member = re.compile(f"[{_SETS[name]}]").match
         return (
-            "".join(re.escape(chr(x)) for x in range(128) if not member(chr(x))) + "\x80-\U0010ffff"
+            "".join(_character(chr(x)) for x in range(128) if not member(chr(x)))
+            + "\x80-\U0010ffff"
         )
+    if not re.fullmatch(r"\\[A-Z][A-Za-z_]*", name):
+        raise ValueError("RE2 has no such class")
     if len(name) > 3:
         raise NotImplementedError(f"the Unicode script {name[1:]}")  # Python has no such table
     categories = map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))
@@ -130,7 +168,7 @@ def _named_set(name: str, negated: bool) -> str:
 
 @declare("matches(string, string) -> bool", "<string>.matches(string) -> bool")
 def _matches(text: str, pattern: str) -> bool:
-    return compile_re2(pattern).search(text) is not None
+    return searcher(pattern)(text)
 
 
 @declare("<string>.find(string) -> string")
@@ -144,7 +182,8 @@ def _find(text: str, pattern: str) -> str:
 def _find_all(text: str, pattern: str, limit: int = -1) -> list[str]:
     compiled, found = compile_re2(pattern), list[str]()
     position, last_end = 0, -1
-    while len(found) != limit and position <= len(text):
+    # It is a search that fails that takes `re` long.
+    while len(found) != limit and position <= len(text) and (position or searcher(pattern)(text)):
         if (match := compiled.search(text, position)) is None:
             break
         if match[0] or match.start() != last_end:  # Go skips an empty match right after another

@@ -112,6 +112,8 @@ def call(name: str, args: list[Any], *, member: bool = False) -> Any:
     unknown = None if overload.shallow else unknown_in(args)
     try:
         return overload.run(*args) if unknown is None else unknown
+    except UnicodeEncodeError:
+        raise EvaluationError("a string is not valid Unicode") from None
     except NotImplementedError as error:
         return Unknown((str(error),))
 

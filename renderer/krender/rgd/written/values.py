@@ -15,7 +15,7 @@ from krender.core.simpleschema import (
     Schema,
     member_schema,
 )
-from krender.expr.functions.regex import compile_re2
+from krender.expr.functions.regex import searcher
 from krender.expr.values import EvaluationError
 from krender.rgd.written.report import Steps
 
@@ -125,7 +125,7 @@ def _broken_limits(value: Any, schema: Schema) -> Iterator[tuple[str, str]]:
         yield "this is none of the allowed values", suggest(str(value), map(str, schema["enum"]))
     if "pattern" in schema:
         with suppress(NotImplementedError, EvaluationError):
-            if not compile_re2(schema["pattern"]).search(value):
+            if not searcher(schema["pattern"])(value):
                 yield f"this does not match `{schema['pattern']}`", "make it match"
     if bounds := _BOUNDS.get(json_type(value)):
         least, most, unit = bounds
