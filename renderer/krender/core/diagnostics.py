@@ -80,6 +80,8 @@ class Diagnostic:
         line = self.location.text().strip()
         if not self.sensitive and not _SECRET_WORDS.search(line + self.location.statement()):
             return line
+        if re.search("\"\"\"|'''", self.location.statement()):
+            return ""  # the line may start inside a string
         # A YAML value needs no quotes, so none of such a line is safe to show.
         line = _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
         hides_numbers = self.sensitive and _SECRET_WORDS.search(self.location.statement())

@@ -212,6 +212,8 @@ def _constant(value: Any, expected: Type) -> Any:
     if type(value) not in (bool, int, float, str):
         if isinstance(value, set | frozenset):
             raise mismatch("a set has no order", "write `sorted(...)`")
+        if hasattr(value, "_members") and hasattr(value, "bind"):
+            raise mismatch("this contract is not bound", "pass the result of `Name(...).bind()`")
         raise _wrong_type(type_name(value), expected)
     if incompatibility(build.literal(value).type, expected) is not None:
         raise _wrong_type(type_name(value), expected)
