@@ -61,7 +61,7 @@ DEFAULTS = {
     "a.b/c-d": {"namespace": {"in": 1}},
     "script": "${HOME}",
 }
-MERGED = """
+_MERGED = """
 own = {
     "image": {"tag": spec.name, "pull": {"policy": "Always", "secrets": ["a"]}, "x": spec.host},
     "replicas": spec.count,
@@ -78,6 +78,7 @@ MERGES = {
     "scalar-over-map": ({"image": {"pull": "off"}, "replicas": 0}, {}),
     "map-over-scalar": ({"replicas": {"min": 1}, "image": "x"}, {"script": {}}),
     "odd-keys": ({"a.b/c-d": {"namespace": {"if": False, "x__y": "${a}"}}, "in": {"": 1}}, {}),
+    "null": ({"image": {"pull": None}, "gone": None}, {}),
     "two-free-forms": (nested(7, {"a": 1, "b": 1}), nested(7, {"b": 2, "c": 2})),
     "deeper-on-one-side": (nested(12, 1), {"k": {"other": 1}}),
 }
@@ -116,6 +117,13 @@ def app(spec: Spec, meta: Metadata) -> {"Status" if status else "None"}:
 
 {textwrap.dedent(after) or 'instance(app, "one", namespace="home", spec={})'}
 """
+
+
+def merging(namespace, **names):
+    """A file with an instance for each of `MERGES`."""
+    specs = {name: {"values": a, "more": b or None} for name, (a, b) in MERGES.items()}
+    lines = [f"instance(app, {name!r}, {namespace=}, {spec=})" for name, spec in specs.items()]
+    return charted(_MERGED, after="\n".join(lines), **names)
 
 
 def _key(name):

@@ -9,7 +9,6 @@ from tests.helm_cases import (
     DEFAULTS,
     FALSE,
     FULL,
-    MERGED,
     MERGES,
     MISSING,
     POLICY,
@@ -18,6 +17,7 @@ from tests.helm_cases import (
     charted,
     helm_merge,
     integrations_source,
+    merging,
     summary_of,
 )
 from tests.live.kro_support import apply_rgds, assert_kro_agrees, differences, remove
@@ -60,11 +60,7 @@ def wait_for_phase(kro, instance, phase):
 
 def test_values_are_merged_in_depth(kro, flux, tmp_path):
     home = new_namespace(kro)
-    instances = "\n".join(
-        f"instance(app, {name!r}, namespace={home!r}, spec={dict(values=a, more=b or None)})"
-        for name, (a, b) in MERGES.items()
-    )
-    source = charted(MERGED, after=instances, group=f"{home}.example.com", kind=f"A{home[5:]}")
+    source = merging(home, group=f"{home}.example.com", kind=f"A{home[5:]}")
     objects = render_text(tmp_path, source, kro_version=kro.version)
     assert_kro_agrees(kro, objects, report=report_ready, keep=True)
     made = {x["metadata"]["name"]: x["spec"]["values"] for x in kro.list(*RELEASE, home)}
@@ -73,7 +69,8 @@ def test_values_are_merged_in_depth(kro, flux, tmp_path):
     assert made == {f"{n}-merged": helm_merge(DEFAULTS, *x, last) for n, x in MERGES.items()}
 
 
-def test_the_summary_follows_the_policy(kro, flux, tmp_path):
+def test_the_summary_follows_the_policy(kro_default, flux, tmp_path):
+    kro = kro_default
     home = new_namespace(kro)
     body = """
         repo = helm_repository(id="repo", name="charts", url="oci://registry.example.com/charts")

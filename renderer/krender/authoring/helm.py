@@ -13,7 +13,7 @@ from krender.authoring.simple_parts import COMMON, declare, if_given, takes
 from krender.authoring.templates import or_default
 from krender.core import provided
 from krender.core.diagnostics import RenderError, refuse
-from krender.expr.types import STRING
+from krender.expr.types import BOOL, STRING
 from krender.trace import build, mappings
 from krender.trace.places import choose
 from krender.trace.reading import cases, node_of, type_name, type_of
@@ -135,7 +135,7 @@ def _type_of_repository(url: Any) -> Any:
         return "oci" if url.startswith("oci://") else None
     if type_of(url) != STRING:
         return None  # refused when the URL itself is checked
-    is_oci = build.method(node_of(url), "startsWith", build.TRUE.type, "oci://")
+    is_oci = build.method(node_of(url), "startsWith", BOOL, "oci://")
     return choose(is_oci, "oci", "default")
 
 
@@ -145,9 +145,12 @@ def _source(id_: str, repository: Any, namespace: Any, own_namespace: Any) -> di
         if isinstance(repository, str) and "/" in repository:
             raise _invalid(path, "`repository` is a HelmRepository, not a URL or a path", fix)
         return {"kind": "HelmRepository", "name": repository, "namespace": namespace}
-    declared = repository._resource if type(repository) is ResourceHandle else None
-    if declared is None or not (
-        declared.kind.api_version.startswith(_SOURCE_GROUP) and declared.kind.kind in _SOURCES
+    declared = repository._resource if isinstance(repository, ResourceHandle) else None
+    if (
+        declared is None
+        or type_of(repository) != declared.kind.type  # its metadata
+        or not declared.kind.api_version.startswith(f"{_SOURCE_GROUP}/")
+        or declared.kind.kind not in _SOURCES
     ):
         raise _invalid(path, f"Flux takes no chart from a {type_name(repository)}", fix)
     if namespace is not None:

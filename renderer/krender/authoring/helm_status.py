@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, cast
 
 from krender.authoring.handles import Handle, ResourceHandle
@@ -10,11 +10,11 @@ from krender.checks.dependencies import dependencies
 from krender.core.diagnostics import RenderError, refuse
 from krender.expr.nodes import Node, Select, free_names
 from krender.expr.types import BOOL, INT, ListOf, Struct, Type
-from krender.trace import build, comparisons, runs
+from krender.trace import build, runs
 from krender.trace.graph import SELF, Resource
 from krender.trace.reading import boolean, lenient, narrow, type_name
 from krender.trace.session import Session, session
-from krender.trace.state import assuming
+from krender.trace.state import assuming, settled
 from krender.trace.values import Choice, Sym
 
 Phase = Literal["Ready", "Installing", "Failed"]
@@ -68,8 +68,8 @@ def _is_current(release: Node, status: str) -> Node:
     return build.every(reached(observed.status.observedGeneration, -1), said)
 
 
-def _any(run: Session, value: Any, test: Any) -> Node:
-    """Whether the test holds for a release that exists."""
+def _any(run: Session, value: Any, test: Callable[[Node | None], Node]) -> Node:
+    """Whether the test holds for a release that exists. It gets None for one not yet made."""
     match value := narrow(value):
         case None:
             return build.FALSE
@@ -82,10 +82,9 @@ def _any(run: Session, value: Any, test: Any) -> Node:
             with assuming(exists):
                 return build.every(exists, test(value._whole()))
         case Sym(node) if _is_release(node.type):
-            return cast(Node, test(node))
+            return test(node)
         case Sym(node) if isinstance(node.type, ListOf) and _is_release(node.type.item):
             found = runs.any_part(runs.parts_of(value), lambda each: _any(run, each, test))
-            # While the collection waits, what holds for a release that is not there is the answer.
             return _while_waiting(run, node, found, test(None))
         case list() | tuple():
             return runs.any_part(runs.parts_of(value), lambda each: _any(run, each, test))
@@ -117,7 +116,7 @@ def _has_become_ready(resource: Resource) -> Node:
         ready = build.macro("all", resource.variable, (item,), BOOL, holds)
     else:
         ready = build.substitute(resource.ready_when, {SELF: resource.variable})
-    return comparisons.truth(boolean(build.some(build.negate(resource.condition), ready)))
+    return settled(build.some(build.negate(resource.condition), ready))
 
 
 def _is_release(type_: Type) -> bool:

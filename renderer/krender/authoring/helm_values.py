@@ -30,7 +30,8 @@ def layered(given: Any, path: str) -> Any:
     listed = isinstance(narrow(given), list | tuple)
     result = None
     for layer in _layers(runs.parts_of(given)) if listed else [given]:
-        _node(or_default(layer, {}), _MAP, path)  # refuses what is no dict
+        if not isinstance(layer, Mapping):
+            _node(or_default(layer, {}), _MAP, path)  # refuses what is no dict
         if result is None or layer is None:
             result = layer if result is None else result
         else:
