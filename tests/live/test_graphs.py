@@ -12,6 +12,7 @@ from tests.support import composed, render_folder, render_text, write
 
 pytestmark = pytest.mark.live
 EXAMPLES = Path(__file__).parents[2] / "compositions"
+NO_GRAPHS = {"app-of-apps", "broken"}
 
 
 def prefix(kro, word):
@@ -47,7 +48,7 @@ def test_optionals_with_the_omit_gate(kro, tmp_path):
         kro.start()
 
 
-@pytest.mark.parametrize("folder", sorted({x.name for x in EXAMPLES.iterdir()} - {"broken"}))
+@pytest.mark.parametrize("folder", sorted({x.name for x in EXAMPLES.iterdir()} - NO_GRAPHS))
 def test_each_example(kro, tmp_path, folder):
     shutil.copytree(EXAMPLES / folder, tmp_path, dirs_exist_ok=True)
     for file in (EXAMPLES / folder).glob("*.py"):  # under names that no other test has

@@ -95,8 +95,7 @@ def rendered_contents(
     assembly: Assembly, rendered: Rendered, owner: str | None, cluster: str
 ) -> Contents:
     made, needed = rendered.inventory.provides, rendered.inventory.needs
-    # A Secret with no keys is there for a controller to fill.
-    offers = [Offer(x.ref, cluster, owner, x.location, x.keys or None) for x in made]
+    offers = [Offer(x.ref, cluster, owner, x.location, x.keys) for x in made]
     wants = [
         Want(
             x.ref, cluster, owner, x.location, x.consumer, x.path, x.keys, not x.external

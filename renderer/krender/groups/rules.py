@@ -62,10 +62,9 @@ class Ledger:
                 if is_other and not (offer.ref.kind == "Kind" and mistake in said):
                     said.add(mistake)
                     yield (wording.shared if is_namespace else wording.twice)(earlier, offer)
-                elif not is_namespace and (given := _find(member.given, offer.ref)):
-                    is_same = (given.namespace, given.name) == offer.ref[1:]
-                    if is_same:
-                        yield wording.twice_with_group(offer, given)
+                given = None if is_namespace else _find(member.given, offer.ref)
+                if given is not None and (given.namespace, given.name) == offer.ref[1:]:
+                    yield wording.twice_with_group(offer, given)
 
     def _judged(self, member: Member, want: Want, may_be_missing: bool) -> Iterator[Diagnostic]:
         found = self._offers(want)

@@ -274,7 +274,7 @@ class _Finder:
 
 
 class Scout(_Finder):
-    """Looks around a project. A problem in what is not rendered is no render's, so none is raised."""
+    """Looks around a project. It raises nothing: what is not rendered is no render's problem."""
 
     def folders(self) -> Iterator[Path]:
         yield self.root
