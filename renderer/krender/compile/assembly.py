@@ -11,6 +11,7 @@ from krender.authoring.instances import Instance
 from krender.checks import ciphertext
 from krender.checks import objects as rules
 from krender.checks.instances import InstanceChecks, folded
+from krender.checks.sizes import size_problems
 from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
 from krender.compile.compositions import Compiled, compile_composition
@@ -137,6 +138,7 @@ class Assembly:
             fix = "declare a composition, an instance or a manifest in a file that imports krender"
             self.problems.add(Diagnostic("NOTHING_RENDERED", message, fix))
         outputs = arranged(outputs, self.settings.lifecycle, self.problems)
+        self.problems.add(*size_problems(outputs))
         warnings = self.stop_on_errors()
         backed = [c.composition.definition.name for c in self.by_kind.values() if c.artifacts]
         outputs, notes = with_overlay(outputs, self.settings, backed)
