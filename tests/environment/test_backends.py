@@ -117,6 +117,19 @@ def test_the_file_of_a_backend_that_is_not_chosen_stays_out(tmp_path):
     assert "SealedSecret" not in dump_all(objects.objects)
 
 
+def test_a_line_that_starts_inside_a_value_is_not_shown(tmp_path):
+    jwt = f"secrets.plain({{'key': '''a\n{LEAK}'''}})"
+    (found,) = errors(tmp_path, f"Api(auth=Jwt(jwt={jwt}), db=Db(login=secrets.plain())).bind()")
+    assert LEAK in found.location.text() and LEAK not in str(found)
+
+
+def test_a_file_that_is_passed_through_must_have_the_keys_too(tmp_path):
+    body = "pod(namespace='shop', env=Jwt(jwt=secrets.existing()).bind(namespace='shop'))"
+    assert children(tmp_path, body, files={"jwt.yaml": FILES["sealed-strict"]})
+    files = {"jwt.yaml": FILES["sealed-strict"].replace(" key:", " other:")}
+    assert [each.code for each in errors(tmp_path, body, files=files)] == ["MISSING_KEY"]
+
+
 def test_a_file_outside_the_project_is_not_read(tmp_path):
     write(tmp_path, {"jwt.yaml": FILES["sealed-strict"]})
     (found,) = errors(tmp_path / "project", bound("sealed").replace("jwt.yaml", "../jwt.yaml"))
@@ -278,7 +291,7 @@ def test_plaintext_in_a_hand_written_rgd(tmp_path):
     kind: ResourceGraphDefinition
     metadata: {{name: a}}
     spec:
-      schema: {{apiVersion: v1, kind: A, spec: {{text: string}}}}
+      schema: {{apiVersion: v1, kind: A, spec: {{text: string | required=true}}}}
       resources:
         - id: sealed
           template:

@@ -273,6 +273,27 @@ def test_members_share_a_secret_which_gets_the_keys_of_both(tmp_path, b):
     assert [each["secretKey"] for each in made["envA"]["spec"]["data"]] == ["user", "password"]
 
 
+@pytest.mark.parametrize(("on", "count"), [(True, 2), (True, 0), (False, 2), (False, 0)])
+def test_bindings_in_two_branches_share_an_object(tmp_path, on, count):
+    body = f"""
+    if spec.on:
+        pod(env=Jwt(jwt={STORE}).bind())
+    if spec.count > 1:
+        pod("other", name="other", env=Jwt(jwt={STORE}).bind())
+    """
+    made = children(tmp_path, body, spec={"on": on, "count": count})
+    assert ("envJwt" in made, "envJwt2" in made) == (on or count > 1, False)
+
+
+def test_two_bindings_of_different_objects_need_their_own_ids(tmp_path):
+    body = f"Jwt(jwt={STORE}).bind()\nJwt(jwt=secrets.from_store('a', name='b')).bind()"
+    assert errors(tmp_path, body)[0].fix == "give each `bind` its own `id=`"
+
+
+def test_a_contract_that_is_not_bound(tmp_path):
+    assert ".bind()" in errors(tmp_path, f"pod(env={WHOLE})")[0].fix
+
+
 def test_two_bindings_that_make_one_secret_differently(tmp_path):
     body = f"""
     pod(env=Jwt(jwt={STORE}).bind(id="a"))

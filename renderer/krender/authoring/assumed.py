@@ -22,9 +22,12 @@ def assume_exists(
     It renders nothing. With no namespace it stands for any, and `*` in a name for any text. Pods
     are named by a label, as in `app=db`. `keys` are all those of a Secret or a ConfigMap.
     """
+    assume(Assumed(kind, name, namespace, None if keys is None else _listed(keys), user_location()))
+
+
+def assume(given: Assumed) -> None:
     run = running.trace if isinstance(running.trace, Session) else None
-    listed = None if keys is None else _listed(keys)
-    assumed = Assumed(kind, _text(name, run), _text(namespace, run), listed, user_location())
+    assumed = given._replace(name=_text(given.name, run), namespace=_text(given.namespace, run))
     if fault := fault_of(assumed, symbolic=run is not None):
         raise refuse("INVALID_EXTERNAL", f"`assume_exists` {fault[0]}", fix=fault[1])
     if run is not None:

@@ -14,7 +14,7 @@ from krender.authoring.env_members import (
     members_of,
     name_fault,
 )
-from krender.core.diagnostics import refuse, suggest, user_location
+from krender.core.diagnostics import Location, refuse, suggest, user_location
 from krender.trace.values import NOTHING
 
 __all__ = ["Contract", "downward", "literal", "secret"]
@@ -74,6 +74,7 @@ class Contract:
     """Subclass it. A member is `secret`, `literal`, `downward` or another contract."""
 
     _members: ClassVar[dict[str, Member]] = {}
+    _location: Location | None = None
 
     def __init_subclass__(cls) -> None:
         bases = [vars(base).get("_members", {}) for base in reversed(cls.__mro__[1:])]

@@ -18,7 +18,7 @@ from krender.expr.types import BOOL, BYTES, Dyn, Scalar
 from krender.trace import comparisons, runs, text
 from krender.trace.places import choose
 from krender.trace.reading import cases, plain, type_name, type_of
-from krender.trace.values import NOTHING, Sym
+from krender.trace.values import NOTHING, Choice, Sym, has_runs
 
 
 class _Claim(NamedTuple):
@@ -63,7 +63,10 @@ class _Binding:
         for name, member in contract._members.items():
             one = self.secret if member.keys else self.variable if member.variable else self.nested
             each_case = partial(one, member, f"{parent}.{name}", contract._location)
-            entries += runs.parts_of(cases(each_case, vars(contract).get(name, NOTHING), none=True))
+            value = vars(contract).get(name, member)  # a dataclass's default is the member too
+            entries += _merged(
+                cases(each_case, member.default if value is member else value, none=True)
+            )
         self.open.pop()
         return entries
 
@@ -151,6 +154,16 @@ class _Binding:
     ) -> list[Any]:
         self.problems.add(Diagnostic(code, message, fix, where, path, sensitive=True))
         return []
+
+
+def _merged(entries: Any) -> list[Any]:
+    """A choice between lists of one length as one list, which keeps the template readable."""
+    if isinstance(entries, Choice):
+        then, otherwise = entries._then, entries._otherwise
+        is_plain = all(isinstance(each, list) and not has_runs(each) for each in (then, otherwise))
+        if is_plain and len(then) == len(otherwise):
+            return [choose(entries._test, *pair) for pair in zip(then, otherwise, strict=True)]
+    return runs.parts_of(entries)
 
 
 def _a(value: Any) -> str:

@@ -50,7 +50,7 @@ def checked_variable(name: Any) -> str:
 
 
 def name_fault(name: Any) -> tuple[str, str] | None:
-    """What is wrong with a Secret's name, and the fix. A symbolic one is checked in each instance."""
+    """What is wrong with a constant name for a Secret, and the fix."""
     if isinstance(name, Symbolic):
         return None
     if not isinstance(name, str):

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from krender.authoring import declarations
 from krender.authoring.env_members import Member
 from krender.authoring.plain import as_json
 from krender.authoring.resources import resource
 from krender.authoring.secret_backends import Backend, Wanted
-from krender.core.diagnostics import Diagnostic, Problems
+from krender.core.diagnostics import Diagnostic, Problems, refuse
 from krender.core.objects import Object
 from krender.expr.nodes import Node
 from krender.load.hook import loading_file
@@ -22,6 +23,9 @@ from krender.trace.reading import narrow
 from krender.trace.session import Session, session
 from krender.trace.state import assuming
 from krender.trace.values import Sym, running
+
+# The ids that bindings have declared. No handle on them exists, so their conditions may change.
+_declared: WeakKeyDictionary[Session, set[str]] = WeakKeyDictionary()
 
 
 class Use(NamedTuple):
@@ -114,25 +118,43 @@ def _declare(obj: Object, prefix: str, use: Use) -> Any:
             declarations.declare("a binding", item)
         return item.object
     run = session("`bind`")
-    resource(_free_id(run, prefix, use.path), obj)
+    id_, rival = _free_id(run, prefix, use.path)
+    resource(id_, obj)
     new = replace(run.effects.pop(), location=where)
-    if not any(each.template == new.template and _covers(each, new) for each in run.effects):
+    if not _shared(run, new):
+        if rival is not None:
+            message = f"the id `{rival.id}` is already used at {rival.location}"
+            raise refuse("DUPLICATE_ID", message, fix="give each `bind` its own `id=`")
         run.effects.append(new)
+        _declared.setdefault(run, set()).add(new.id)
     return new.template
 
 
-def _covers(earlier: Resource, new: Resource) -> bool:
-    return not earlier.external and new.scopes[: len(earlier.scopes)] == earlier.scopes
+def _condition(declared: Resource) -> Node:
+    return build.every(*(scope for scope in declared.scopes if isinstance(scope, Node)))
 
 
-def _free_id(run: Session, prefix: str, path: str) -> str:
-    """The backends that one member has in different branches are numbered."""
+def _shared(run: Session, new: Resource) -> bool:
+    """Whether an earlier binding's object serves, if need be under either's condition."""
+    for number, earlier in enumerate(run.effects):
+        if earlier.id not in _declared.get(run, ()) or earlier.template != new.template:
+            continue
+        if new.scopes[: len(earlier.scopes)] == earlier.scopes:
+            return True
+        if not (earlier.loops or new.loops) and can_meet(earlier.condition, new.condition):
+            either = logic.simplify(build.some(earlier.condition, new.condition), [])
+            run.effects[number] = replace(earlier, scopes=(either,) * (either != build.TRUE))
+            return True
+    return False
+
+
+def _free_id(run: Session, prefix: str, path: str) -> tuple[str, Resource | None]:
+    """A member's backends in different branches are numbered. Also gives what else has its id."""
     run.full_id(prefix)
     words = path.partition(".")[2].replace("_", ".").split(".")
     id_ = first = prefix + "".join(word[:1].upper() + word[1:] for word in words)
-    number = 1
+    number, rival = 1, None
     while (taken := run.find(run.full_id(id_))) is not None:
-        if can_meet(facts_here(), build.every(*(x for x in taken.scopes if isinstance(x, Node)))):
-            break
+        rival = taken if can_meet(facts_here(), _condition(taken)) else rival
         id_ = f"{first}{(number := number + 1)}"
-    return id_
+    return id_, rival

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from krender.authoring.assumed import assume_exists
+from krender.authoring.assumed import assume
 from krender.authoring.simple_parts import if_given
 from krender.authoring.templates import or_default
+from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Problems, RenderError, suggest, user_location
 from krender.core.objects import Object
 from krender.trace import comparisons, mappings
@@ -99,7 +100,7 @@ class Existing(Backend):
     def manifest(self, wanted: Wanted, problems: Problems) -> None:
         if self.source is not None:
             self.check_source(wanted)
-        assume_exists("Secret", wanted.name, wanted.namespace)
+        assume(Assumed("Secret", wanted.name, wanted.namespace, None, self.location, True))
 
 
 class Plain(Backend):

@@ -53,8 +53,8 @@ def existing(*, name: str | None = None, source: Mapping[str, str] | None = None
 
 
 def plain(
-    *,
     source: Mapping[str, str],
+    *,
     name: str | None = None,
     type: str | None = None,
     immutable: bool | None = None,
@@ -65,4 +65,4 @@ def plain(
 
 if not TYPE_CHECKING:
     # Editors demand the source. A render goes on to `bind`, which can name the Secret.
-    plain.__kwdefaults__["source"] = None
+    plain.__defaults__ = (None,)

@@ -27,7 +27,8 @@ class Declared:
         exact = None if "*" in name or "=" in name else name
         place = None if namespace is None or "*" in namespace else namespace
         held = self._index.setdefault((assumed.kind, exact), {}).setdefault(place, {})
-        held.setdefault(assumed[:4], assumed)
+        if held.setdefault(assumed[:4], assumed).unless_held:
+            held[assumed[:4]] = assumed
 
     def find(self, kind: str, namespace: Any, name: str) -> Assumed | None:
         """The one that names it exactly comes first."""

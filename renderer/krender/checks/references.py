@@ -52,7 +52,7 @@ def resolve(subject: Subject, wanted: Reference) -> None:
         return
     declared = world.declared.find(kind, namespace, name) if isinstance(name, str) else None
     held = [each.facts for each in providers]
-    if declared and (not providers or declared.name == name):
+    if declared and (not providers or (declared.name == name and not declared.unless_held)):
         held.append(declared.keys)  # something else may add to what the render holds
     if held and None not in held:
         _check_keys(subject, wanted, [key for keys in held for key in sorted(keys)])

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from krender.core import keys
 from krender.core.diagnostics import Problems
-from krender.core.objects import Object, annotations, dig, group_kind, identity, is_rgd
+from krender.core.objects import Object, dig, group_kind, identity, is_rgd
 from krender.expr import nodes
 from krender.expr.printer import for_message, to_cel
 from krender.load.options import Settings
@@ -20,7 +20,7 @@ from krender.rgd.kinds import catalog_of, rgds_by_kind
 from krender.rgd.reader import read_graph
 
 Shape = Literal["resource", "collection", "external", "status", "instance", "namespace", "object"]
-Verb = Literal["reads", "if", "for each", "after", "in", "hoists", "is a"]
+Verb = Literal["reads", "if", "for each", "after", "in", "hoists", "instance of"]
 Key = tuple[str, str]  # the group's title and the box's
 _OUTSIDE = "Beside the RGDs"
 _LONGEST_EXPRESSION = 100
@@ -77,8 +77,8 @@ def _namespace(name: str) -> Key:
 
 
 def _hoisted(instance: Object) -> list[str]:
-    with suppress(ValueError, TypeError, AttributeError):
-        record = json.loads(annotations(instance).get(keys.HOISTED_NAMESPACES, "[]"))
+    with suppress(ValueError, TypeError):
+        record = json.loads(dig(instance, "metadata", "annotations", keys.HOISTED_NAMESPACES))
         return [str(each) for each in record] if isinstance(record, list) else []
     return []
 
@@ -126,7 +126,7 @@ def _resource(
         *(Arrow("in", _namespace(name)) for name in dict.fromkeys(homes.get(resource.id, ()))),
     ]
     if inner := titles.get(group_kind(resource.body)):
-        arrows.append(Arrow("is a", (inner, "")))
+        arrows.append(Arrow("instance of", (inner, "")))
     shape: Shape = "external" if resource.external else "collection" if loops else "resource"
     return Box(resource.id, shape, tuple(notes), tuple(arrows))
 

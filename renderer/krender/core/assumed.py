@@ -14,6 +14,7 @@ class Assumed(NamedTuple):
     namespace: Any = None  # likewise; None stands for any
     keys: frozenset[str] | None = None
     location: Location | None = None
+    unless_held: bool = False  # where the render holds the object, only its keys there count
 
 
 def parse_assumed(text: str) -> Assumed:
