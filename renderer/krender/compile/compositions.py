@@ -62,6 +62,9 @@ def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
         schema["spec"], schema["types"] = simple_schema(comp.spec)
     with as_refusal():
         returned = run_function(comp, run)
+    for at, each in enumerate(run.effects):
+        if each.location is None:  # an integration declared it
+            run.effects[at] = replace(each, location=comp.definition.location)
     for check in run.deferred:
         check()
     for each in run.effects if run.doubtful_reads else ():

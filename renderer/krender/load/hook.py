@@ -115,21 +115,6 @@ class Finder(MetaPathFinder):
         return loader
 
 
-class PackageFinder(MetaPathFinder):
-    """Rewrites the modules of one of krender's own packages."""
-
-    def __init__(self, package: str) -> None:
-        self.prefix = f"{package}."
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith(self.prefix) else None
-        if spec is not None and spec.origin is not None:
-            spec.loader = Loader(name, spec.origin)
-        return spec
-
-
 def _mentions_krender(file: str) -> bool:
     source = Path(file).read_bytes()
     return b"krender" in source and imports_krender(source.decode(errors="replace"))
