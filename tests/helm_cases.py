@@ -60,6 +60,7 @@ DEFAULTS = {
     "replicas": 2,
     "a.b/c-d": {"namespace": {"in": 1}},
     "script": "${HOME}",
+    "dropped": None,
 }
 _MERGED = """
 own = {
@@ -67,7 +68,9 @@ own = {
     "replicas": spec.count,
     "a.b/c-d": {"namespace": {"in": 1}},
     "script": "${HOME}",
+    "dropped": cel.expr("null"),
 }
+release("alone", values={"dropped": cel.expr("null")})
 release("merged", values=[own, spec.values, spec.more, {"image": {"fixed": True}}])
 """
 # The spec's `values` and `more`.

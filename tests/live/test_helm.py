@@ -66,7 +66,9 @@ def test_values_are_merged_in_depth(kro, flux, tmp_path):
     made = {x["metadata"]["name"]: x["spec"]["values"] for x in kro.list(*RELEASE, home)}
     remove(kro, objects[1:], objects[:1])
     last = {"image": {"fixed": True}}
-    assert made == {f"{n}-merged": helm_merge(DEFAULTS, *x, last) for n, x in MERGES.items()}
+    for name, layers in MERGES.items():
+        assert made[f"{name}-merged"] == helm_merge(DEFAULTS, *layers, last)
+        assert made[f"{name}-alone"] == {"dropped": None}
 
 
 def test_the_summary_follows_the_policy(kro_default, flux, tmp_path):

@@ -21,7 +21,6 @@ from tests.helm_cases import (
 )
 from tests.support import children_in, refusals, render_folder, render_text, resources_in, write
 
-
 BOTH = {"a": {"b": 1, "c": 2}}
 
 
@@ -127,7 +126,7 @@ def test_values_are_merged_as_helm_merges_them(tmp_path, settings):
     graph = read_graph(rgd, catalog_of([rgd]), kro_version=version)
     assert len(objects) == len(MERGES)
     for each in objects:
-        (child,) = expand_instance(graph, each, kro_version=version).children
+        _, child = expand_instance(graph, each, kro_version=version).children
         layers = DEFAULTS, *MERGES[each["metadata"]["name"]], {"image": {"fixed": True}}
         assert child.object["spec"]["values"] == helm_merge(*layers)
 

@@ -1,5 +1,6 @@
 """The ready compositions. The paths here are those that each pinned chart reads."""
 
+import re
 import subprocess
 import sys
 
@@ -210,8 +211,21 @@ def test_a_problem_is_reported_at_the_users_line(tmp_path, module, spec, setting
     )
 
 
+def test_so_is_a_problem_with_one_of_its_objects(tmp_path):
+    other = 'manifest(dict(apiVersion="v1", kind="Namespace", metadata=%r))'
+    metadata = {"name": "rook-ceph", "labels": {"a": "b"}}
+    source = integrations_source({"rook": {}}) + "from krender import manifest\n" + other % metadata
+    (found,) = refusals(tmp_path, source)
+    assert found.code == "NAMESPACE_CONFLICT"
+    assert {"app.py:3", "app.py:5"} == set(re.findall(r"app.py:\d+", str(found)))
+
+
 def test_the_runtime_is_the_kro_that_the_project_renders_for(tmp_path):
-    settings = {"kro_version": "0.9.4", "feature_gates": ["InstanceConditionMetrics"]}
+    settings = {
+        "kro_version": "0.9.4",
+        "feature_gates": ["InstanceConditionMetrics"],
+        "strict": True,
+    }
     objects = render_text(tmp_path, integrations_source({"runtime": {}}), mode="direct", **settings)
     assert [(each["kind"], each["metadata"]["name"]) for each in objects] == [
         ("Namespace", "flux-system"),

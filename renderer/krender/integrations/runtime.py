@@ -2,7 +2,16 @@
 
 from typing import Any, Literal
 
-from krender import Field, Model, composition, helm_release, helm_repository, k8s, simple
+from krender import (
+    Field,
+    Model,
+    assume_exists,
+    composition,
+    helm_release,
+    helm_repository,
+    k8s,
+    simple,
+)
 from krender.core.diagnostics import refuse
 from krender.core.keys import RGD_KIND
 from krender.integrations import chart
@@ -30,6 +39,8 @@ class Spec(Model):
 
 def _prepare(flux: Flux) -> None:
     simple.Namespace(id="fluxHome", name=flux.namespace)
+    assume_exists("ServiceAccount", "*-controller", flux.namespace)
+    assume_exists("ClusterRole", flux.cluster_role)
     k8s.ClusterRoleBinding(
         id="reconciler",
         metadata={"name": "cluster-reconciler"},
