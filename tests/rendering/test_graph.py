@@ -126,7 +126,7 @@ def test_depends_on_makes_kro_wait(tmp_path):
 def test_a_jobs_pods_go_with_it(tmp_path):
     body = """
         simple.Job(id="a", name="a", image="i")
-        job = {"template": {"spec": {"containers": [{"name": "c"}]}}}
+        job = {"template": {"spec": {"containers": [{"name": "c"}], "restartPolicy": "Never"}}}
         k8s.Job(id="b", metadata={"name": "b", "finalizers": ["foregroundDeletion"]}, spec=job)
     """
     for each in resources_in(render_text(tmp_path, composed(body))).values():
