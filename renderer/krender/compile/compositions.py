@@ -7,6 +7,7 @@ from typing import Any
 
 from krender.authoring.artifacts import Output
 from krender.authoring.compositions import Composition
+from krender.checks.characters import unwritable
 from krender.compile.columns import printer_column
 from krender.compile.namespaces import check_known_offline
 from krender.compile.resources import Graph, GraphResource
@@ -90,6 +91,8 @@ def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
     elif comp.status is None and returned is not None:
         message = "the composition returns a status, and its annotation says None"
         raise refuse("INVALID_COMPOSITION", message, fix="annotate it with the status's Model")
+    if found := unwritable(schema):  # Argo CD applies an RGD as kro applies a child
+        run.problems.add(found)
     columns = [printer_column(each, comp.kind.type) for each in comp.definition.columns]
     return Compiled(
         comp,
