@@ -97,8 +97,9 @@ class _Tree:
         names = [x for x in _names(folder) if x.endswith(_SUFFIXES) or x in KUSTOMIZATIONS]
         for name in (each for each in names if each in KUSTOMIZATIONS):
             listed: Any = None
-            with suppress(RenderError, IndexError):
-                listed = dig([*load_documents(self.read(folder / name), name)][0][0], "resources")
+            with suppress(RenderError):
+                for document, _ in load_documents(self.read(folder / name), name):
+                    listed = dig(document, "resources")
             names = [*map(str, listed)] if isinstance(listed, list) else []
             return [folder / each for each in names if os.path.isfile(folder / each)]
         return [folder / name for name in names]

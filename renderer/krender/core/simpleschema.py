@@ -158,7 +158,7 @@ class SchemaBuilder:
                 required |= _boolean(key, text, path)
             else:
                 _apply_marker(schema, key, text, path)
-            if key == "default" and self.mark_respelt:
+            if key == "default" and key in schema and self.mark_respelt:
                 written = f'"{text}"' if schema["type"] == "string" else text
                 schema[_RESPELT] = written != stored_json(schema[key])
         if LIST_MAP_KEYS in schema and schema.get(LIST_TYPE) != "map":
@@ -246,6 +246,8 @@ def _apply_marker(schema: Schema, key: str, text: str, path: str) -> None:
     if key in ("pattern", "validation") and not (text if key == "pattern" else text.strip()):
         _refuse(path, f"`{key}` is empty", "remove the marker")
     match key:
+        case "default" if text == "null" and schema["type"] in ("array", "object"):
+            schema.pop(key, None)
         case "default":
             schema[key] = _default(schema["type"], text, path)
         case "description" if not text:

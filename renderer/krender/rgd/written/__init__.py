@@ -25,7 +25,7 @@ def written_graph(
     graph, found = definition.graph(), definition.report.in_order()
     if warnings is not None:
         warnings.add(*(each for each in found if each.severity == "warning"))
-    if graph is None:
+    if graph is None or definition.report.has_errors:
         raise RenderError(*(each for each in found if each.severity == "error"))
     return graph
 

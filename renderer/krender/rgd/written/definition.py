@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from krender.core.diagnostics import Location
@@ -85,15 +85,24 @@ class Definition:
         self.unsure = {each.id for each in self.entries if self._is_unsure(each)}
 
     def graph(self) -> Graph | None:
-        """None if the report then holds an error."""
-        self._check()
-        if not self.report.has_errors:
+        """If the report then holds an error, it has only the resources that are sound."""
+        needs = self._check()
+        if self.spec_is_sound:
+            rgd = self._sound_part(needs) if self.report.has_errors else self.rgd
             with self.report.collecting(()):
                 catalog, version = self.kinds.catalog, self.report.kro_version
-                return read_graph(self.rgd, catalog, kro_version=version, results_fit=True)
+                return read_graph(rgd, catalog, kro_version=version, results_fit=True)
         return None
 
-    def _check(self) -> None:
+    def _sound_part(self, needs: Mapping[str, Collection[str]]) -> Object:
+        faulty = {each.id for each in self.entries if each.steps in self.report.faulty}
+        sound: set[str] = set()
+        for id, reads in needs.items():
+            sound |= {id} if id not in faulty and sound.issuperset(reads) else set()
+        resources = [each.given for each in self.entries if each.id in sound]
+        return self.rgd | {"spec": {"schema": self.schema | {"status": {}}, "resources": resources}}
+
+    def _check(self) -> Mapping[str, Collection[str]]:
         report, cluster_scoped = self.report, self.cluster_scoped
         check_ids(self.entries, report)
         for entry in self.entries:
@@ -105,8 +114,8 @@ class Definition:
         reading = Reading(
             self.entries, self.scope, self.unsure, report, cluster_scoped=cluster_scoped
         )
-        reading.check(self.spec)
         self.check_status()
+        return reading.check(self.spec)
 
     def check_status(self) -> dict[str, Member]:
         status = Status(self.name, self.scope, self.unsure, self.report)

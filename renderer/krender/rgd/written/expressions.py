@@ -83,7 +83,7 @@ def read(text: object, steps: Steps, place: Place, report: Report) -> Written | 
             if is_expression:
                 parts.append(_parsed(source))
                 parts[-1] = _typed(parts[-1], source, place, report)
-                if has_text:
+                if has_text and steps not in report.mistyped:
                     _require_text(parts[-1], pieces)
         line += source.count("\n")
     refused = len(report.found) > before

@@ -44,6 +44,7 @@ def check_literals(value: Any, type_: Type, steps: Steps, report: Report) -> Non
             fix = "write one `${...}` with nothing round it; a YAML block needs `|-` or `>-`"
             fault = fault._replace(message=message, fix=fix)
         report.error(*fault)
+        report.mistyped.add(steps)
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(type_, Struct) and key not in type_.members:
@@ -83,13 +84,14 @@ def check_result(
     field, trusted, found = root, in_collection, written.type
     for key in path:
         field, trusted = type_of_field(field, key), trusted or isinstance(field, MapOf)
+    if written.steps in report.mistyped:
+        return False
     if found is None or hidden_from_cel(field):
         return True
     seen = _without_structs(found, _NO_FIELDS) if from_collection else found
     if not fits_field(seen, _without_structs(field, DYN) if trusted else field):
-        if written.standalone or not _is_refused_as_literal(field):
-            message = f"{written} is of type {found}, where kro needs {field}"
-            report.error("CEL_TYPE", written.steps, message, _conversion(found, field))
+        message = f"{written} is of type {found}, where kro needs {field}"
+        report.error("CEL_TYPE", written.steps, message, _conversion(found, field))
         return False
     if _cannot_be_applied(found, field):
         message = f"{written} is of type {found}: kro accepts it, but the API server needs {field}"
@@ -103,10 +105,6 @@ def check_result(
 
 def _without_structs(type_: Type, instead: Type) -> Type:
     return rebuild(type_, lambda leaf: instead if isinstance(leaf, Struct) else leaf)
-
-
-def _is_refused_as_literal(field: Type) -> bool:
-    return "string" not in _json_types(field)
 
 
 def _cannot_be_applied(found: Type, field: Type) -> bool:

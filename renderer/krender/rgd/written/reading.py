@@ -34,7 +34,8 @@ class Reading:
         self.collections = {each.id for each in entries if each.is_collection}
         self.reads: dict[str, list[Written]] = {}  # by id; readyWhen makes no dependency
 
-    def check(self, spec: Schema) -> None:
+    def check(self, spec: Schema) -> dict[str, Collection[str]]:
+        """By id, the ids that it reads; dependencies come first."""
         for entry in self.entries:
             dimensions = self.for_each(entry)
             found = [*self.include_when(entry), *filter(None, dimensions.values())]
@@ -42,8 +43,8 @@ class Reading:
             self.ready_when(entry)
         needs = {id: self.dependencies(reads) for id, reads in self.reads.items()}
         conditional = {each.id for each in self.entries if each.given.get("includeWhen")}
-        always = [id for id in self.in_order(needs) if id not in conditional]
-        for id in always:
+        ordered = self.in_order(needs)
+        for id in [id for id in ordered if id not in conditional]:
             for written in self.reads[id]:
                 hazards.check_guards(written, conditional, self.report)
             conditional |= {id} if conditional & needs[id].keys() else set()
@@ -54,6 +55,7 @@ class Reading:
             if id not in conditional or written.steps[3:] == ("includeWhen", 0)
         ]
         hazards.check_spec_reads(sure, spec, (*SCHEMA, "spec"), self.report)
+        return {id: needs[id].keys() for id in ordered}
 
     def dependencies(self, reads: list[Written]) -> dict[str, Steps]:
         """By id, where it is first read."""

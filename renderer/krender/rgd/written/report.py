@@ -32,6 +32,8 @@ class Report:
         self.obj, self.location, self.settings = obj, location, settings
         self.kro_version = settings.kro_version
         self.found: list[Diagnostic] = []
+        self.faulty: set[Steps] = set()  # the resources, and the parts of the schema, with errors
+        self.mistyped: set[Steps] = set()  # literals, of whose types no more need be said
 
     def error(
         self, code: str, steps: Steps, message: str, fix: str, *, sensitive: bool = False
@@ -64,6 +66,7 @@ class Report:
             where = field_line(where, steps)
             if lines_in and where.text().partition(" #")[0].rstrip("+-0123456789 \r\n")[-1:] == "|":
                 where = Location(where.file, where.line + lines_in)
+        self.faulty |= {steps[:3]} if found.severity == "error" else set()
         entry = self._entry(steps)
         kind = str(dig(entry, "template", "kind"))
         # An env entry's name, which says whether it is a secret, is on another line.
@@ -76,7 +79,7 @@ class Report:
 
     @property
     def has_errors(self) -> bool:
-        return any(each.severity == "error" for each in self.found)
+        return bool(self.faulty)
 
     def _entry(self, steps: Steps) -> object:
         inside = steps[:2] == RESOURCES and len(steps) > 2 and isinstance(steps[2], int)

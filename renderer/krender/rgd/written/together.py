@@ -25,8 +25,8 @@ class WrittenRgds:
     def __init__(
         self, outputs: Sequence[Output], catalog: RgdCatalog, settings: Settings, problems: Problems
     ) -> None:
-        self.graphs: dict[_Kind, tuple[Graph, Output]] = {}  # of those with no error
-        self.refused: set[int] = set()  # the `id` of each instance that is not admitted
+        self.graphs: dict[_Kind, tuple[Graph, Output]] = {}
+        self.refused: set[int] = set()  # the `id` of each instance that cannot be expanded
         rgds = [each for each in outputs if is_rgd(each.object) and not each.generated]
         for rgd in rgds_by_kind(each.object for each in rgds).values():
             catalog.add_rgd(rgd)
@@ -49,7 +49,8 @@ class WrittenRgds:
                 report = Report(output.object, output.location, settings)
                 _check_instance(definitions[kind], report)
                 problems.add(*report.in_order())
-                self.refused |= {id(output.object)} if report.has_errors else set()
+                if report.has_errors or definitions[kind].report.has_errors:
+                    self.refused.add(id(output.object))
 
 
 def _crd_name(output: Output) -> str | None:
