@@ -1,11 +1,14 @@
-"""Characters that cannot pass through kro, whose JSON the API server reads as YAML."""
+"""Characters that cannot pass through kro or Argo CD, whose JSON is read as YAML."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
-from krender.core.diagnostics import Diagnostic
+from krender.core.diagnostics import Diagnostic, Location
+from krender.core.objects import Object
+from krender.expr.access import step
 from krender.expr.nodes import Binary, Literal
 from krender.trace import build
 
@@ -27,5 +30,22 @@ def unwritable(value: Any) -> Diagnostic | None:
             pending += (x.value for x in build.operands(each, "+") if isinstance(x, Literal))
     if not (found := _LOST.search("".join(texts))):
         return None
-    message = f"kro cannot write the character U+{ord(found[0]):04X} to an object"
+    message = f"kro and Argo CD cannot write the character U+{ord(found[0]):04X} to an object"
     return Diagnostic("INVALID_VALUE", message, "escape it, or encode the value as base64")
+
+
+def unwritable_object(
+    obj: Object, where: Location | None, hand_written: bool = False
+) -> list[Diagnostic]:
+    """YAML that was there before krender only warns, since kubectl can carry any character."""
+    if (found := unwritable(obj)) is None:
+        return []
+    from krender.core.yaml_lines import at_field
+
+    path, value = obj["kind"], obj
+    while isinstance(value, dict | list):
+        entries = value.items() if isinstance(value, dict) else enumerate(value)
+        key, value = next((pair for pair in entries if unwritable([*pair])), ("", None))
+        path = step(path, key) if key != "" else path
+    found = replace(found, location=where, path=path, sensitive=True)
+    return [at_field(replace(found, severity="warning") if hand_written else found)]

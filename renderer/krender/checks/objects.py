@@ -118,9 +118,9 @@ def field_problems(output: Output, catalog: Catalog, hand_written: bool) -> list
         return []
     from krender.checks.leniency import is_certain
     from krender.checks.source_lines import line_of
-    from krender.core.yaml_lines import steps_of
+    from krender.core.yaml_lines import in_its_language, steps_of
 
-    return [
+    placed = [
         replace(
             each,
             location=line_of(output.location, (steps_of(each.path or "") or [])[1:]),
@@ -129,3 +129,4 @@ def field_problems(output: Output, catalog: Catalog, hand_written: bool) -> list
         )
         for each in found
     ]
+    return [*map(in_its_language, placed)]

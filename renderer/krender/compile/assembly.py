@@ -10,6 +10,7 @@ from krender.authoring.declarations import Plain, Published, collector
 from krender.authoring.instances import Instance
 from krender.checks import ciphertext
 from krender.checks import objects as rules
+from krender.checks.characters import unwritable_object
 from krender.checks.instances import InstanceChecks, folded
 from krender.checks.sizes import size_problems
 from krender.checks.survey import Survey
@@ -72,6 +73,7 @@ class Assembly:
                     continue
                 elif isinstance(item, Instance):
                     self.outputs.append(instances.declared(item, compiled))
+                    self.problems.add(*unwritable_object(self.outputs[-1].object, item.location))
                 else:
                     self.publish(compiled)
 
@@ -82,7 +84,7 @@ class Assembly:
         self.of_fields.update(
             found := rules.field_problems(output, self.catalog, item.hand_written)
         )
-        self.problems.add(*found)
+        self.problems.add(*found, *unwritable_object(item.object, item.location, item.hand_written))
         self.outputs.append(output)
 
     def rgd(self, compiled: Compiled) -> Object:

@@ -65,9 +65,14 @@ def at_field(diagnostic: Diagnostic) -> Diagnostic:
     where, steps = diagnostic.location, steps_of(diagnostic.path or "")
     if where is None or where.file.endswith(".py") or not steps:
         return diagnostic
-    where, fix = field_line(where, steps[1:]), diagnostic.fix
-    fix = fix if where.file.endswith(".py") else _FIXES_IN_YAML.get(fix, fix)
-    return replace(diagnostic, location=where, fix=fix)
+    return in_its_language(replace(diagnostic, location=field_line(where, steps[1:])))
+
+
+def in_its_language(diagnostic: Diagnostic) -> Diagnostic:
+    """With no advice to write Python, if it is placed in YAML."""
+    if diagnostic.location is None or diagnostic.location.file.endswith(".py"):
+        return diagnostic
+    return replace(diagnostic, fix=_FIXES_IN_YAML.get(diagnostic.fix, diagnostic.fix))
 
 
 def field_line(where: Location, steps: Steps) -> Location:
