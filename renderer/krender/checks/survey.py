@@ -69,7 +69,8 @@ class Survey:
     def add_written_graph(self, kind: _Kind, graph: Graph, rgd: Output) -> None:
         origins = {}
         for n, entry in enumerate(rgd.object["spec"].get("resources") or ()):
-            resource = graph.resources[entry["id"]]
+            if (resource := graph.resources.get(str(at(entry, "id")))) is None:
+                continue  # it has an error of its own
             prefix = ("spec", "resources", n, "externalRef" if resource.external else "template")
             origins[resource.id] = Origin(rgd.location, prefix, resource)
         self.sources[kind] = _Source(graph, origins, ())

@@ -28,12 +28,3 @@ def written_graph(
     if graph is None or definition.report.has_errors:
         raise RenderError(*(each for each in found if each.severity == "error"))
     return graph
-
-
-def template_line(
-    rgd: Object, location: Location | None, id: str, steps: Sequence[str | int] = ()
-) -> Location | None:
-    """The line of a field in a resource's template or externalRef."""
-    at, entry = next((i, x) for i, x in enumerate(rgd["spec"]["resources"]) if x["id"] == id)
-    key = "template" if entry.get("template") else "externalRef"
-    return location and field_line(location, ("spec", "resources", at, key, *steps))

@@ -89,6 +89,9 @@ class Definition:
         needs = self._check()
         if self.spec_is_sound:
             rgd = self._sound_part(needs) if self.report.has_errors else self.rgd
+            if self.report.kro_version < (0, 9, 3) and dig(rgd, "spec", "schema", "status"):
+                status = {k: x for k, x in self.schema["status"].items() if k != "conditions"}
+                rgd = rgd | {"spec": rgd["spec"] | {"schema": self.schema | {"status": status}}}
             with self.report.collecting(()):
                 catalog, version = self.kinds.catalog, self.report.kro_version
                 return read_graph(rgd, catalog, kro_version=version, results_fit=True)

@@ -117,9 +117,7 @@ def check_guards(written: Written, conditional: Collection[str], report: Report)
                 report.warn("EXCLUSION_SPREADS", written.steps, message, fix)
 
 
-def check_spec_reads(
-    reads: list[tuple[str, Written]], spec: Schema, declared: Steps, report: Report
-) -> None:
+def check_spec_reads(reads: list[tuple[str, Written]], spec: Schema, report: Report) -> None:
     """Once for each field that may be absent. `reads` are those that every instance makes."""
     seen = set()
     for id, written in reads:
@@ -136,7 +134,7 @@ def check_spec_reads(
             if "properties" in absent[1]:
                 fix = "give its fields defaults and none `required`, or require a type from `types`"
             fix += "; or guard the read, as in `a.?b.orValue(...)`"
-            report.warn("SPEC_FIELD_UNGUARDED", absent[1].get(DECLARED_AT, declared), message, fix)
+            report.warn("SPEC_FIELD_UNGUARDED", tuple(absent[1][DECLARED_AT]), message, fix)
 
 
 def _sure_reads(node: Node) -> Iterator[list[str]]:

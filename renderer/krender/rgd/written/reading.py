@@ -10,7 +10,7 @@ from krender.rgd.written import hazards
 from krender.rgd.written.expressions import Place, Written, leaves, read, read_standalone
 from krender.rgd.written.fields import check_result
 from krender.rgd.written.references import selector_type
-from krender.rgd.written.report import SCHEMA, Report, Steps
+from krender.rgd.written.report import Report, Steps
 from krender.rgd.written.resources import Entry
 
 _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")
@@ -54,7 +54,7 @@ class Reading:
             for written in reads
             if id not in conditional or written.steps[3:] == ("includeWhen", 0)
         ]
-        hazards.check_spec_reads(sure, spec, (*SCHEMA, "spec"), self.report)
+        hazards.check_spec_reads(sure, spec, self.report)
         return {id: needs[id].keys() for id in ordered}
 
     def dependencies(self, reads: list[Written]) -> dict[str, Steps]:

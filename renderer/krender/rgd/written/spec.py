@@ -75,7 +75,7 @@ def _check_for_crd(
     schema: Schema, steps: Steps, report: Report, repeats: int | None, has_old_value: bool
 ) -> None:
     """`repeats` is the most values that an instance can have here, or None for no limit."""
-    steps = schema.get(DECLARED_AT, steps)
+    steps = tuple(schema.get(DECLARED_AT, steps))
     for member in schema.get("properties", {}).values():
         _check_for_crd(member, steps, report, repeats, has_old_value)
     if values := schema.get("additionalProperties"):
