@@ -166,6 +166,10 @@ def _invalid(message: str, fix: str) -> RenderError:
     return refuse("INVALID_COMPOSITION", message, fix=fix)
 
 
+def kebab_case(kind: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", kind).lower()
+
+
 def define(
     api_version: str,
     kind: str,
@@ -183,11 +187,10 @@ def define(
         raise _invalid(
             "`printer_columns` takes a list of Column", 'write `Column("URL", ".status.url")`'
         )
-    kebab = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", kind).lower()
     definition = Definition(
         api_version if "/" in api_version else f"kro.run/{api_version}",
         kind,
-        kebab if name is None else name,
+        kebab_case(kind) if name is None else name,
         scope,
         artifact_bindings,
         checked_wave(wave),
