@@ -78,7 +78,7 @@ LEGAL = {
     "open('data.txt').read()": "data",
     "Path('inner.txt').read_text()": "data",
     "open('linked/../project/data.txt').read()": "data",
-    "os.path.exists('absent'), ": "False",
+    "os.path.exists('absent')": "False",
     "Path(__file__).resolve().parent.parent.is_dir()": "True",
     "open(os.devnull, 'w').write('a')": "1",
     "sqlite3.connect(':memory:').execute('select 1').fetchone()": "(1,)",
@@ -174,6 +174,12 @@ for attempt in (
     codes = ["OUTSIDE_ROOT", "WRITE_REFUSED", "NETWORK_REFUSED", "PROGRAM_REFUSED"]
     assert refusals_of(project, code) == list(zip(codes, range(3, 7), strict=True))
     assert not (project / "new.txt").exists()
+
+
+def test_a_layer_that_the_kernel_lacks_is_left_out(both_layers):
+    """Once the filter is on, the kernel says that Landlock's calls do not exist."""
+    code = "from krender.load.sandbox.kernel import confine; confine(['/']); print(confine([]))"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"['seccomp']\n"
 
 
 def test_a_module_outside_cannot_be_imported(project):

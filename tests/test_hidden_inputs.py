@@ -2,9 +2,11 @@
 
 import os
 
+import pytest
+
 from tests.cli_support import config_map_py, run, write
 from tests.sandbox_support import refusals_by_case, refusals_of, values_by_case
-from tests.support import composed
+from tests.support import composed, refusals, render_text
 
 # Each is refused at its last line.
 HIDDEN = [
@@ -48,6 +50,7 @@ HIDDEN = [
     "socket.gethostname()",
     "platform.node()",
     "getpass.getuser()",
+    "shutil.which('git')",
     "os.getcwd()",
     "Path.cwd()",
     "os.path.getmtime(__file__)",
@@ -145,6 +148,18 @@ def test_one_is_refused_inside_a_composition_and_as_a_default(tmp_path):
     lines = source.splitlines()
     expected = [("HIDDEN_INPUT", n + 1) for n, x in enumerate(lines) if "4()" in x or "e())" in x]
     assert sorted(refusals_of(tmp_path, source)) == expected
+
+
+@pytest.mark.parametrize("value", ["str(object())", "f'{lambda: 1}'", "'see ' + __file__"])
+def test_an_address_or_the_projects_path_in_the_output_is_refused(tmp_path, value):
+    [problem] = refusals(tmp_path, config_map_py("a", value))
+    assert (problem.code, problem.location.line, problem.path) == ("HIDDEN_INPUT", 2, "data.k")
+
+
+def test_text_that_only_looks_so_is_not(tmp_path):
+    write(tmp_path, {"logs/a.txt": "<Worker object at 0x7f0123456789>"})
+    value = "open(__file__.replace('app.py', 'logs/a.txt')).read() + ' ' + parameter('at')"
+    assert render_text(tmp_path, config_map_py("a", value), parameters={"at": str(tmp_path)})
 
 
 def test_the_refusal_points_to_what_to_write(tmp_path):

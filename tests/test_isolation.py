@@ -94,7 +94,15 @@ def test_code_that_retries_after_a_refusal_is_stopped(tmp_path):
 
 
 @on_linux
-def test_memory_is_limited_and_the_limit_can_be_raised(tmp_path):
+def test_memory_is_limited(tmp_path):
+    code = "held = b'a' * (70 << 20); time.sleep(600)"
+    [(refusal, _)] = refusals_of(tmp_path, code, max_memory=64)  # pytest's own memory counts too
+    assert refusal == "RENDER_MEMORY"
+
+
+@long_run
+@on_linux
+def test_the_limit_on_memory_can_be_raised(tmp_path):
     source = "import krender, time\nheld = b'a' * (70 << 20); time.sleep({})"
     status, out, err = run("render", project(tmp_path, source.format(600)), "--max-memory=80")
     assert (status, out) == (1, b"")

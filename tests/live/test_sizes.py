@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from krender.checks.sizes import ANNOTATION_BYTES, DATA_BYTES, STORED_BYTES, size_problems
+from krender.checks.sizes import ANNOTATION_BYTES, DATA_BYTES, STORED_BYTES, as_json, size_problems
 from krender.emit.output import Output
 from tests.cluster.api import ApiError, reference, unique
 
@@ -12,7 +12,8 @@ pytestmark = pytest.mark.live
 
 
 def codes_of(obj):
-    return [each.code for each in size_problems([Output(obj, None)])]
+    output = Output(obj, None)
+    return [each.code for each in size_problems(output, as_json(output))]
 
 
 def rgd_of(name, length):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from krender.core import keys
@@ -21,16 +21,19 @@ _MOST_BYTES_A_CHARACTER = 6
 _SHRINK = "keep large files in an image or a volume"
 
 
-def size_problems(outputs: Iterable[Output]) -> Iterator[Diagnostic]:
-    for output in outputs:
-        text = _ENCODER.encode(output.object)
-        if text.count("{") + text.count("[") > DEPTH and _depth(output.object) > DEPTH:
-            message = f"{_name(output)} is nested more than {DEPTH} levels deep"
-            yield Diagnostic("OBJECT_TOO_DEEP", message, "flatten it", output.location)
-        elif len(text) * _MOST_BYTES_A_CHARACTER > ANNOTATION_BYTES // 2:
-            size = _as_go_writes(text)
-            if problem := _unstorable(output, size) or _unappliable(output, size):
-                yield problem
+def as_json(output: Output) -> str:
+    return _ENCODER.encode(output.object)
+
+
+def size_problems(output: Output, text: str) -> Iterator[Diagnostic]:
+    """`text` is the object as JSON."""
+    if text.count("{") + text.count("[") > DEPTH and _depth(output.object) > DEPTH:
+        message = f"{_name(output)} is nested more than {DEPTH} levels deep"
+        yield Diagnostic("OBJECT_TOO_DEEP", message, "flatten it", output.location)
+    elif len(text) * _MOST_BYTES_A_CHARACTER > ANNOTATION_BYTES // 2:
+        size = _as_go_writes(text)
+        if problem := _unstorable(output, size) or _unappliable(output, size):
+            yield problem
 
 
 def _unstorable(output: Output, size: int) -> Diagnostic | None:

@@ -20,6 +20,6 @@ def sandbox() -> None:
     trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL], capture_output=True, text=True)
     used = trial.stdout.split()
     for layer, rule in zip(LAYERS, _ENFORCES, strict=True):
-        state = "on" if layer in used else "MISSING, so only Python's audit hook sees to"
-        print_result(f"{layer}: {state}: {rule}\n")
+        state = "enforces" if layer in used else "is missing, so only Python's audit hook enforces"
+        print_result(f"{layer} {state}: {rule}\n")
     sys.exit(0 if set(used) >= set(LAYERS) else 1)

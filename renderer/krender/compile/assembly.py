@@ -12,7 +12,8 @@ from krender.checks import ciphertext
 from krender.checks import objects as rules
 from krender.checks.characters import unwritable_object
 from krender.checks.instances import InstanceChecks, folded
-from krender.checks.sizes import size_problems
+from krender.checks.leaks import Leaks
+from krender.checks.sizes import as_json, size_problems
 from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
 from krender.compile.compositions import Compiled, compile_composition
@@ -140,7 +141,7 @@ class Assembly:
             fix = "declare a composition, an instance or a manifest in a file that imports krender"
             self.problems.add(Diagnostic("NOTHING_RENDERED", message, fix))
         outputs = arranged(outputs, self.settings.lifecycle, self.problems)
-        self.problems.add(*size_problems(outputs))
+        self.check_as_written(outputs)
         warnings = self.stop_on_errors()
         backed = [c.composition.definition.name for c in self.by_kind.values() if c.artifacts]
         outputs, notes = with_overlay(outputs, self.settings, backed)
@@ -150,6 +151,12 @@ class Assembly:
 
             objects = [*managed_objects(objects, self.settings), *objects]
         return Rendered(tuple(objects), warnings, notes, inventory)
+
+    def check_as_written(self, outputs: Sequence[Output]) -> None:
+        leaks = Leaks(self.settings)
+        for output in outputs:
+            text = as_json(output)
+            self.problems.add(*size_problems(output, text), *leaks.problems(output, text))
 
     def stop_on_errors(self) -> tuple[Diagnostic, ...]:
         found = Problems()

@@ -89,7 +89,7 @@ class Child:
         found = re.findall(r'^  File "(.+)", line (\d+|\?+) in ', stack, re.MULTILINE)
         lines = [Location(file, int(n) if n.isdigit() else 0) for file, n in found]
         own = [each for each in lines if is_user_file(each.file)]
-        return next((each for each in own if not each.file.startswith(self.installed)), None)
+        return min(own, key=lambda each: "-packages/" in each.file, default=None)
 
     def stop(self) -> int:
         """Gives its exit code, or minus its signal."""

@@ -96,6 +96,6 @@ def as_refusal() -> Iterator[None]:
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        if not isinstance(error, SyntaxError) and not _own_frames(error):
+        if not isinstance(error, SyntaxError | RecursionError) and not _own_frames(error):
             raise  # krender's own fault
         raise failure(error) from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_
 @contextmanager
 def watching_threads(file: Location | None = None) -> Iterator[None]:
     """Refuses if a thread that was started inside has failed, or is still running."""
-    before, report = set(threading.enumerate()), threading.excepthook
+    before, report = _thread._count(), threading.excepthook
     failures: list[threading.ExceptHookArgs] = []
     threading.excepthook = failures.append
     try:
@@ -24,7 +25,7 @@ def watching_threads(file: Location | None = None) -> Iterator[None]:
         if isinstance(error, RenderError):
             raise error
         what, where = f"raised {type(error).__name__}", _user_line(error) or file
-    elif not before.issuperset(threading.enumerate()):
+    elif _thread._count() > before:
         what, where = f"was still running when {'this file' if file else 'the render'} ended", file
     else:
         return

@@ -22,6 +22,7 @@ _WRAPPERS = frozenset(
     {
         *("os", "posixpath", "genericpath", "pathlib", "glob", "platform", "getpass", "uuid"),
         *("socket", "collections", "_collections_abc", "string", "copy", "json", "pprint"),
+        "shutil",
     }
 )
 _ON_THE_PROJECTS_BEHALF = ("krender.trace.", "krender.load.sandbox.")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import builtins
 import os
+import pwd
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -67,6 +68,7 @@ class Hidden:
         guard(time, _TIMERS, partial(self._by_project, "clock"))
         guard(os, "urandom getrandom", self._random)
         guard(os, _OF_THE_MACHINE, self._machine)
+        guard(pwd, "getpwuid getpwnam getpwall", self._machine)
         guard(os, "getcwd getcwdb", self._working_directory)
         self._guard_environment()
         self._guard_file_times()
@@ -75,6 +77,7 @@ class Hidden:
         """For modules that may not be loaded yet."""
         return {
             "datetime": self._patch_datetime,
+            "pathlib": self._patch_pathlib,
             "random": self._patch_random,
             "uuid": lambda module: guard(module, "uuid1 uuid6 uuid7 getnode", self._random),
             "ssl": lambda module: guard(module, "RAND_bytes", self._random),
@@ -106,7 +109,7 @@ class Hidden:
         if not when or when[0] is None:
             self._clock()
 
-    def _working_directory(self) -> None:
+    def _working_directory(self, *_: object) -> None:
         if self._callers.asked_by_project(unless=("abspath", "realpath", "absolute", "relpath")):
             self._refuse("folder")
 
@@ -183,6 +186,10 @@ class Hidden:
             (module.date, "today"),
         ):
             set_on_builtin_type(cls, name, checking(vars(cls)[name]))
+
+    def _patch_pathlib(self, module: Any) -> None:
+        """From Python 3.12, `cwd` asks through `absolute`, which is allowed."""
+        module.Path.cwd = classmethod(checked(module.Path.cwd.__func__, self._working_directory))
 
     def _patch_random(self, module: Any) -> None:
         """A generator is refused when it is drawn from, since a seed may come after it is made."""
