@@ -182,10 +182,15 @@ def test_one_can_be_a_part_of_a_composition(tmp_path):
             cnpg = integrations.cnpg
             values = {"monitoring": {"grafanaDashboard": {"create": True}}, "hostNetwork": True}
             cnpg.bootstrap(cnpg.Spec(replica_count=spec.replicas, values=values), id="pg")
+            dns = integrations.external_dns
+            dns.bootstrap(dns.Spec(provider="aws", dry_run=True), id="dns")
 
         instance(platform, "one", namespace="home", spec=Spec(replicas=4))
     """
-    values = render_text(tmp_path, source, mode="direct")[-1]["spec"]["values"]
+    *_, values, dns = (
+        dig(x, "spec", "values") for x in render_text(tmp_path, source, mode="direct")
+    )
+    assert dns["extraArgs"] == {"dry-run": True}
     assert (values["replicaCount"], values["hostNetwork"]) == (4, True)
     assert values["monitoring"] == {
         "podMonitorEnabled": False,

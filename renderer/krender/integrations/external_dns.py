@@ -35,8 +35,8 @@ class Status(chart.ChartStatus):
 
 def _with_dry_run(given: Any) -> Any:
     """The chart has no value for it, and its `extraArgs` is either a list or a map."""
-    is_list = cel.expr("type(", given, ") == type([])", type=bool)
-    return cel.expr(given, ' + ["--dry-run"]') if is_list else {"dry-run": True}
+    is_list = cel.expr("type(dyn(", given, ")) == type([])", type=bool)
+    return cel.expr("dyn(", given, ') + ["--dry-run"]') if is_list else {"dry-run": True}
 
 
 @composition(api_version="kro.run/v1alpha1", kind="ExternalDnsBootstrap")
