@@ -140,6 +140,7 @@ class Group(NamedTuple):
     argocd_namespace: str
     root: str | None
     location: Location | None
+    policy_location: Location | None
     provides_location: Location | None
 
 
@@ -186,6 +187,7 @@ def group(
         _namespace(argocd_namespace, "group"),
         root if root == "" else _text(root, "group.root"),
         user_location(),
+        user_location("group.sync_policy"),
         user_location("group.provides"),
     )
     if (declarations := collector()) is not None:

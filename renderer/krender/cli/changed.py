@@ -49,7 +49,8 @@ def affected(files: Sequence[Path]) -> tuple[list[Path], list[Path]]:
     by_project: dict[Path | None, list[Path]] = {}
     for file in files:
         by_project.setdefault(settings_file(file), []).append(file)
-    groups, others = set(), set()
+    groups: set[Path] = set()
+    others: set[Path] = set()
     for settings, changed in by_project.items():
         for path, is_group in _in_project(settings, changed) if settings else _alone(changed):
             (groups if is_group else others).add(path)

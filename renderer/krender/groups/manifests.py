@@ -7,13 +7,17 @@ from typing import Any
 
 from krender.authoring.apps import Application, Group
 from krender.authoring.plain import as_json
+from krender.checks.objects import field_problems
 from krender.cli.flags import FLAGS
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError
-from krender.core.objects import Object, annotations, dig
+from krender.core.objects import Object, dig
+from krender.emit.output import Output
 from krender.groups.origins import Origin
+from krender.schemas.catalog import Catalog
 
 IN_CLUSTER = "https://kubernetes.default.svc"
+_TYPE = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
 _PLUGIN = "krender"
 _FINALIZER = "resources-finalizer.argocd.argoproj.io"
 _SYNC_OPTIONS = (
@@ -47,14 +51,20 @@ def manifest_of(app: Application, group: Group, origin: Origin) -> Object:
         "syncPolicy": as_json(_merged(group.sync_policy, app.sync_policy)) or None,
         "ignoreDifferences": app.ignore_differences or None,
     }
-    kind = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Application"}
-    made: Object = as_json({**kind, "metadata": metadata, "spec": spec})
+    made: Object = as_json({**_TYPE, "metadata": metadata, "spec": spec})
     return made
 
 
 def sync_options(manifest: Object) -> list[str]:
     given = dig(manifest, "spec", "syncPolicy", "syncOptions")
     return [str(each) for each in given] if isinstance(given, list) else []
+
+
+def default_problems(group: Group, catalog: Catalog) -> list[Diagnostic]:
+    """Said once, at the group, and not at each of its Applications."""
+    spec = {"project": group.project, "destination": {}, "syncPolicy": group.sync_policy}
+    probe = as_json({**_TYPE, "metadata": {"name": "group"}, "spec": spec})
+    return field_problems(Output(probe, group.policy_location), catalog, hand_written=False)
 
 
 def policy_problems(
@@ -64,7 +74,9 @@ def policy_problems(
     from difflib import get_close_matches
 
     options, known = sync_options(manifest), _SYNC_OPTIONS.split()
-    where = app.line_of("sync_policy") if "syncOptions" in app.sync_policy else group.location
+    where = (
+        app.line_of("sync_policy") if "syncOptions" in app.sync_policy else group.policy_location
+    )
     for name in (x for each in options if (x := each.partition("=")[0]) not in known):
         for meant in get_close_matches(name, known, n=1, cutoff=0.75):
             message, fix = f"Argo CD ignores the sync option `{name}`", f"did you mean `{meant}`?"
@@ -76,7 +88,7 @@ def policy_problems(
         fix = "remove it, or give this Application its own `syncOptions`; RGDs have it already"
         message = f"with ServerSideApply=true, {stalls}"
         yield Diagnostic("INSTANCE_SERVER_SIDE", message, fix, where)
-    if "ServerSideDiff=true" in annotations(manifest)[keys.COMPARE_OPTIONS]:
+    if "ServerSideDiff=true" in _compare_options(app):
         message = f"with ServerSideDiff=true, {stalls}"
         yield Diagnostic("INSTANCE_SERVER_SIDE", message, "remove it", app.location)
     if "ApplyOutOfSyncOnly=true" in options:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from krender.groups.contents import (
     declared_contents,
     rendered_contents,
 )
-from krender.groups.manifests import manifest_of, policy_problems, sync_options
+from krender.groups.manifests import default_problems, manifest_of, policy_problems, sync_options
 from krender.groups.origins import Origin, origin_of
 from krender.groups.rules import Ledger, Member
 from krender.load.options import Rendered
@@ -37,12 +37,19 @@ _DEEPEST = 20
 _FIRST = -(2**63)  # a wave
 _IN_CHILD = " (in the Application `"
 
-_Step = tuple[str | None, frozenset[object]]  # an Application, and which groups its render holds
+
+class _Step(NamedTuple):
+    """From a group, which is its file with these parameters, down to one of its Applications."""
+
+    file: Path
+    parameters: Mapping[str, str]
+    application: str
 
 
 class _Entry(NamedTuple):
     app: Application
     group: Group
+    file: Path  # that declares the group
     wave: int
     origin: Origin | None  # None where it is refused
     manifest: Object
@@ -64,11 +71,11 @@ class _Parent:
 
     def finish(self, owner: str | None, cluster: str) -> tuple[Rendered, Contents]:
         """The render, and its contents with those of every Application below it."""
-        self._descend(owner)
+        self._refuse_cycle()
         entries = list(self._applications())
         self.problems.add(*self._unlisted(entries))
         taken_in = self._taken_in(entries)
-        outermost = [x for x in entries if not taken_in or self._folder_of(x.group) not in taken_in]
+        outermost = [x for x in entries if x.file.parent not in taken_in]
         members = [self._member(each) for each in outermost or entries]
         rendered, own = self._own(owner, cluster)
         beside = [] if taken_in else _beside(rendered, own, entries)
@@ -85,37 +92,33 @@ class _Parent:
         children = tuple(map(str, self.children))
         return replace(rendered, warnings=tuple(found.found), children=children), below
 
-    def _descend(self, owner: str | None) -> None:
-        parameters = tuple(sorted(self.settings.parameters.items()))
-        holds = frozenset[object]((file, parameters) for file, _ in self.declarations.groups)
-        steps = [*self.above, (owner, holds)]
-        start = next((n for n, (_, other) in enumerate(self.above) if other & holds), None)
-        if start is not None or len(steps) > _DEEPEST:
-            chain = " -> ".join(f"`{name}`" for name, _ in steps[(start or 0) + 1 :])
-            ending = "leads back to a group above it" if start is not None else "goes on and on"
+    def _refuse_cycle(self) -> None:
+        files = {Path(file or "") for file, _ in self.declarations.groups}
+        same = [x.file in files and x.parameters == self.settings.parameters for x in self.above]
+        if any(same) or len(same) > _DEEPEST:
+            steps = self.above[same.index(True) if any(same) else 0 :]
+            chain = " -> ".join(f"`{each.application}`" for each in steps)
+            ending = "leads back to a group above it" if any(same) else "goes on and on"
             message = f"the chain of Applications {chain} {ending}"
-            fix = (
-                "take one of them out; an Application that manages its own group needs `read=False`"
-            )
+            fix = "take one of them out; one that manages its own group needs `read=False`"
             raise RenderError(Diagnostic("APPLICATION_CYCLE", message, fix))
-        self.above = steps
 
     def _applications(self) -> Iterator[_Entry]:
         """Each goes into the render."""
         added = set()
-        for _, group in self.declarations.groups:
+        for file, declared in self.declarations.groups:
+            faults = default_problems(declared, self.assembly.catalog)
+            self.problems.add(*faults)
+            group = declared._replace(sync_policy={}) if faults else declared
             for wave, app in group.members:
-                try:
-                    origin = origin_of(app, group, self.settings)
-                    manifest = manifest_of(app, group, origin)
-                except RenderError as error:
-                    self.problems.add(*(each.at(app.location) for each in error.diagnostics))
-                    yield _Entry(app, group, wave, None, {})
-                    continue
-                if identity(manifest) not in added:  # the ledger reports a second
-                    added.add(identity(manifest))
-                    self.assembly.add([Plain(manifest, app.location, wave)])
-                yield _Entry(app, group, wave, origin, manifest)
+                origin, manifest = None, {}
+                with self.problems.collecting(app.location):
+                    found = origin_of(app, group, self.settings)
+                    origin, manifest = found, manifest_of(app, group, found)
+                    if identity(manifest) not in added:  # the ledger reports a second
+                        added.add(identity(manifest))
+                        self.assembly.add([Plain(manifest, app.location, wave)])
+                yield _Entry(app, group, Path(file or ""), wave, origin, manifest)
 
     def _unlisted(self, entries: Sequence[_Entry]) -> Iterator[Diagnostic]:
         """Another file may declare Applications for many groups to choose from."""
@@ -134,23 +137,20 @@ class _Parent:
     def _taken_in(self, entries: Sequence[_Entry]) -> set[Path]:
         """The children's folders that are a part of this render too, as under `check -R`."""
         folders = set()
-        for app, group, _, origin, _ in entries:
+        for app, _, file, _, origin, _ in entries:
             if origin is None or origin.folder not in self.declarations.folders:
                 continue
-            if origin.folder != self._folder_of(group):  # which is a cycle
+            if origin.folder != file.parent:  # which is a cycle
                 folders.add(origin.folder)
                 if self.settings.app is not None:
                     self.problems.add(rendered_twice(app))
         return folders
 
-    def _folder_of(self, group: Group) -> Path | None:
-        return next((Path(x).parent for x, g in self.declarations.groups if x and g is group), None)
-
     def _member(self, entry: _Entry) -> Member:
-        app, group, wave, origin, manifest = entry
+        app, group, _, wave, origin, manifest = entry
         makes_namespace = "CreateNamespace=true" in sync_options(manifest)
         declared = declared_contents(app, group, makes_namespace=makes_namespace)
-        child = self._child(app, group, origin) if origin else Contents([], [], state="refused")
+        child = self._child(entry, origin) if origin else Contents([], [], state="refused")
         if origin is not None:
             has = child.has_instances
             self.problems.add(*policy_problems(app, group, manifest, has_instances=has))
@@ -161,12 +161,13 @@ class _Parent:
         given = _index(Assumed(x.kind, x.name, x.namespace, x.keys, where) for x in group.provides)
         return Member(app.name, wave, contents, given)
 
-    def _child(self, app: Application, group: Group, origin: Origin) -> Contents:
-        cluster = cluster_of(app, group)
+    def _child(self, entry: _Entry, origin: Origin) -> Contents:
+        app, cluster = entry.app, cluster_of(entry.app, entry.group)
         try:
             assembly, declarations = load_child(app, origin, self.settings, self.load)
             if declarations.groups:
-                inner = _Parent(assembly, declarations, self.load, self.above)
+                above = [*self.above, _Step(entry.file, self.settings.parameters, app.name)]
+                inner = _Parent(assembly, declarations, self.load, above)
                 rendered, contents = inner.finish(app.name, cluster)
             else:
                 rendered = assembly.finish()
