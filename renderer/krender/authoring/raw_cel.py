@@ -130,11 +130,13 @@ def _as_value(node: Node, declared: Type | None) -> Any:
 
 def _with_own_variables(node: Node) -> Node:
     """A macro's variable must not capture an id in a value that is put inside it."""
-    node = map_children(node, _with_own_variables)
     if not isinstance(node, Macro):
-        return node
-    variables = tuple(Var(name) for name in node.variables)
-    return build.macro(node.name, node.target, variables, node.type, *node.args)
+        return map_children(node, _with_own_variables)
+    # Outermost first, or an inner macro's new name could capture an outer one's old.
+    fresh = {name: build.fresh(DYN) for name in node.variables}
+    args = (_with_own_variables(build.substitute(each, fresh)) for each in node.args)
+    target = _with_own_variables(node.target)
+    return build.macro(node.name, target, tuple(fresh.values()), node.type, *args)
 
 
 def _in_this_composition(run: Session, node: Node, values: Mapping[str, Node]) -> Node:
