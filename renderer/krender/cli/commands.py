@@ -23,6 +23,7 @@ COMMANDS = {
     "generate": "krender.cli.argocd:generate",
     "graph": "krender.cli.graph:graph",
     "health": "krender.cli.health:health",
+    "import": "krender.cli.importing:import_",
     "init": "krender.cli.init:init",
     "render": "krender.cli.render:render",
     "sandbox": "krender.cli.sandbox:sandbox",

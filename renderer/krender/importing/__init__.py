@@ -1,0 +1,1 @@
+"""`krender import`: YAML as Python that is proved to render the same."""
