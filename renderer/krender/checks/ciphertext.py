@@ -53,7 +53,8 @@ def template_problems(
     for number, entry in enumerate(entries if isinstance(entries, list) else ()):
         template = dig(entry, "template")
         kind, version = dig(template, "kind"), dig(template, "apiVersion")
-        if isinstance(kind, str) and kind.endswith("Secret") and isinstance(version, str):
+        literal = isinstance(kind, str) and isinstance(version, str) and "${" not in kind + version
+        if literal and kind.endswith("Secret"):
             own = lines.get(str(entry.get("id")))
             parent = () if own else ("spec", "resources", number, "template")
             yield from ciphertext_problems(_without_expressions(template), own or where, parent)

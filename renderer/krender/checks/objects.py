@@ -94,6 +94,9 @@ def shape_problems(output: Output) -> Iterator[Diagnostic]:
     if not all(isinstance(v, str) and v for v in (dig(obj, "apiVersion"), dig(obj, "kind"), named)):
         message = "an object needs `apiVersion`, `kind` and `metadata.name`, as strings"
         yield Diagnostic("MISSING_FIELD", message, "add what is missing", output.location)
+    if not isinstance(dig(obj, "metadata", "namespace") or "", str):
+        message = "`metadata.namespace` must be a string"
+        yield Diagnostic("TYPE_MISMATCH", message, "put it in quotes", output.location)
     for field in ("labels", "annotations"):
         if not isinstance(dig(obj, "metadata", field) or {}, dict):
             yield Diagnostic(

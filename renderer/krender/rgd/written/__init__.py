@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from krender.core.diagnostics import Location, Problems, RenderError
 from krender.core.objects import Object
-from krender.core.yaml_lines import field_line
 from krender.load.options import Settings
 from krender.rgd.graph import Graph
 from krender.rgd.written.definition import Definition, Kinds
