@@ -8,7 +8,8 @@ from typing import Any
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
-from krender.core.objects import annotations, dig, group_kind, identity, is_rgd
+from krender.core.objects import annotations as annotations_of
+from krender.core.objects import dig, group_kind, identity, is_rgd
 from krender.emit.output import Output
 
 STORED_BYTES = (1536 - 2) << 10  # etcd's default, less what the API server and kro add
@@ -57,7 +58,7 @@ def _unstorable(output: Output, size: int) -> Diagnostic | None:
 
 
 def _unappliable(output: Output, size: int) -> Diagnostic | None:
-    own = annotations(output.object)
+    own = annotations_of(output.object)
     size += len(f"{_LAST_APPLIED}\n") + (0 if own else len('"annotations":{},'))
     size += sum(_bytes(f"{key}{value}") for key, value in own.items())
     if size <= ANNOTATION_BYTES:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
 import faulthandler
 import gc
 import io
@@ -11,6 +10,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from importlib.machinery import SourceFileLoader
 from typing import Any, NoReturn
 
@@ -36,7 +36,7 @@ _inherited: list[object] = []
 class _Parent:
     def __init__(self, requests: int, channel: int) -> None:
         self._requests, self._channel = open(requests, "rb"), open(channel, "wb")  # noqa: SIM115
-        self._lock = _thread.RLock()  # type: ignore[attr-defined]
+        self._lock = threading.RLock()
         self.uncached: list[str] = []
 
     def receive(self) -> Any:
