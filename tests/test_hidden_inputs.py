@@ -150,7 +150,7 @@ def test_one_is_refused_inside_a_composition_and_as_a_default(tmp_path):
     assert sorted(refusals_of(tmp_path, source)) == expected
 
 
-@pytest.mark.parametrize("value", ["str(object())", "f'{lambda: 1}'", "'see ' + __file__"])
+@pytest.mark.parametrize("value", ["str(object())", "f'{(lambda: 1)}'", "'see ' + __file__"])
 def test_an_address_or_the_projects_path_in_the_output_is_refused(tmp_path, value):
     [problem] = refusals(tmp_path, config_map_py("a", value))
     assert (problem.code, problem.location.line, problem.path) == ("HIDDEN_INPUT", 2, "data.k")

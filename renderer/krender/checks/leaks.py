@@ -10,6 +10,7 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import identity
+from krender.core.text import MAX_FILE_MIB
 from krender.emit.output import Output
 from krender.expr.access import step
 from krender.load.options import Settings
@@ -60,11 +61,8 @@ def _in_a_file(text: bytes, root: str) -> bool:
             folders.clear()
             continue
         for file in (os.path.join(folder, name) for name in names):
-            if (
-                not os.path.islink(file)
-                and os.path.isfile(file)
-                and os.path.getsize(file) < 1 << 25
-            ):
+            is_regular = os.path.isfile(file) and not os.path.islink(file)
+            if is_regular and os.path.getsize(file) <= MAX_FILE_MIB << 20:
                 with suppress(OSError), open(file, "rb") as stream:
                     if text in stream.read():
                         return True
