@@ -9,6 +9,7 @@ import click
 
 from krender.cli.output import print_remarks, print_result
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.objects import Object
 from krender.core.yamlio import load_objects
 from krender.load.options import Rendered
 from krender.load.settings import FEATURE_GATES, load_settings
@@ -50,7 +51,7 @@ def import_(
     from krender.importing.importer import import_objects
 
     settings = load_settings(Path(), kro_version=kro_version, feature_gates=gates or None)
-    found = [pair for file in dict.fromkeys(files) for pair in load_objects(*_read(file))]
+    found = [pair for file in dict.fromkeys(files) for pair in _read(file)]
     try:
         imported = import_objects(found, settings, factories=factories, migrate_v032=migrate_v032)
     except RecursionError:
@@ -60,7 +61,7 @@ def import_(
     print_remarks(Rendered((), imported.warnings))
 
 
-def _read(file: Path) -> tuple[bytes, str]:
+def _read(file: Path) -> list[tuple[Object, Location]]:
     if file == Path("-"):
-        return sys.stdin.buffer.read(), "stdin"
-    return file.read_bytes(), str(file)
+        return load_objects(sys.stdin.buffer.read(), "stdin", echoes=True)
+    return load_objects(file.read_bytes(), str(file), echoes=True)

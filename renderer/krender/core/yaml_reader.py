@@ -27,10 +27,11 @@ _SYNTAX_FIX = "indent with spaces, not tabs; quote text that holds `: ` or start
 
 
 def read_documents(
-    data: str | bytes, file: str, *, flatten: bool = False
+    data: str | bytes, file: str, *, flatten: bool = False, echoes: bool = False
 ) -> list[tuple[Any, Location]]:
     text = decode(data, file)
     reader = _Reader(text, file)
+    reader.echoes = echoes
     documents = _json_documents(text) or reader.documents()
     found = [(value, line) for value, line in documents if value is not None]
     if flatten:
@@ -98,6 +99,7 @@ class _Reader:
         self.lines: dict[int, int] = {}  # of the mappings that may be a List's items, by id
         self.anchors: dict[str, Any] = {}
         self.budget = ALIAS_BUDGET
+        self.echoes = False  # whether a key may come again with the very same value
         self.event: Any = None
 
     def documents(self) -> list[tuple[Any, int]]:
@@ -150,7 +152,12 @@ class _Reader:
             key = as_key(self._value(depth + 1))
             if key in written:
                 fix = "keep one of the two; if a new object starts here, put `---` before it"
-                raise self._refuse("YAML_DUPLICATE_KEY", f"the key `{key}` appears twice", fix)
+                twice = self._refuse("YAML_DUPLICATE_KEY", f"the key `{key}` appears twice", fix)
+                if self.echoes and self._next():
+                    again = through_json(self._value(depth + 1))
+                    if repr(again) == repr(mapping[key]):
+                        continue
+                raise twice
             if key.startswith(_UNICODE_SPACES) and not getattr(event, "style", True):
                 message = "this line is indented with no-break or Unicode spaces"
                 raise self._refuse("YAML_SYNTAX", message, "type plain spaces, or quote the key")

@@ -39,12 +39,17 @@ def load_documents(text: str | bytes, file: str) -> list[tuple[Any, Location]]:
     return read_documents(text, file)
 
 
-def load_objects(text: str | bytes, file: str) -> list[tuple[Object, Location]]:
-    """Each Kubernetes object, with lists flattened. Any other document is refused."""
+def load_objects(
+    text: str | bytes, file: str, *, echoes: bool = False
+) -> list[tuple[Object, Location]]:
+    """Each Kubernetes object, with lists flattened. Any other document is refused.
+
+    With `echoes`, a key may be repeated with the same value.
+    """
     from krender.core.yaml_reader import read_documents
 
     problems = Problems()
-    found = read_documents(text, file, flatten=True)
+    found = read_documents(text, file, flatten=True, echoes=echoes)
     for value, location in found:
         if flaw := _why_no_object(value):
             fix = "give each document an apiVersion, a kind and metadata, or remove it"

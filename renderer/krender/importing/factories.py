@@ -17,6 +17,7 @@ from krender.importing.layout import (
     Code,
     call,
     constant,
+    excused,
     flat,
     lines,
     mapping,
@@ -53,7 +54,11 @@ def written_factories(crds: Sequence[Document]) -> str:
     for block in types.blocks:
         apart = any(each.startswith(("class ", "def ")) for each in (before, block))
         body, before = body + "\n" * (1 + apart) + block + "\n", block
-    return _HEAD + "".join(f"{line}\n" for line in imports_for(body)) + body
+    return (
+        _HEAD
+        + "".join(f"{line}\n" for line in imports_for(body))
+        + "\n".join(map(excused, body.split("\n")))
+    )
 
 
 def _served(crd: Document) -> list[dict[str, Any]]:

@@ -195,7 +195,7 @@ class Function:
         writer.natural = self.natural.given(*tests) if tests else self.natural
         code = writer.value(node, depth + 1, wrap=guarded if tests else None)
         nullable = tests or isinstance(node.type, OptionalOf)
-        return annotation + " | None" * bool(nullable) if annotation else "Any", code
+        return (annotation or "Any") + " | None" * bool(nullable), code
 
 
 def _template(writer: Writer, value: Any, depth: int) -> Code:

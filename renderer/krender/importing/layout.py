@@ -112,6 +112,13 @@ def lines(code: Code, depth: int = 0, lead: str = "", tail: str = "") -> Iterato
         yield pad + (close or ")") + tail
 
 
+def excused(line: str) -> str:
+    """A line that cannot be split, with the comment that ruff then wants, and only then."""
+    words = line.split()
+    is_link = words and "://" in words[-1] and width(line) - width(words[-1]) <= WIDTH
+    return line if width(line) <= WIDTH or not words[1:] or is_link else f"{line}  # noqa: E501"
+
+
 def _limit(code: Code) -> float:
     if isinstance(code, Bracket):
         return BRACKET_WIDTH if code.items else float("inf")

@@ -14,6 +14,7 @@ from krender.expr.nodes import (
     Call,
     Has,
     Index,
+    Item,
     ListLiteral,
     Literal,
     Macro,
@@ -40,6 +41,8 @@ def normal(node: Node) -> Node:
             return held
         case Call("size", (), Node() as target):
             return build.call("size", INT, target)
+        case Call("max", (), ListLiteral((Item(Call("size") as size), Item(Literal(0))))):
+            return size
         case Index(operand, Literal(str(name)), optional):
             return normal(Select(operand, name, optional, type=node.type))
         case Select(operand, _, False) | Index(operand, _, False) if is_optional_step(operand):

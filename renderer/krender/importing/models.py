@@ -84,7 +84,7 @@ class Models:
             default = self.default(member, f"{path}.{key}", needed)
             nullable = not (listed_ or "default" in member or (path, key) in needed)
             self.fields[path, key] = ModelField(names[key], nullable)
-            options = {"default": "None"} if nullable else default
+            options = {"default": "None"} if nullable else dict(default)
             options |= self.options(member, f"{path}.{key}")
             if not nullable and listed_ == bool(default):
                 options["crd_required"] = repr(listed_)

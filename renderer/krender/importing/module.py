@@ -20,6 +20,7 @@ from krender.importing.layout import (
     Code,
     call,
     constant,
+    excused,
     lines,
     listed,
     quoted,
@@ -77,7 +78,7 @@ def written_module(
         for x in _spaced(before, block)
     ]
     head = imports_for("\n".join(line for _, line in body))
-    return [*((None, line) for line in head), *body]
+    return [*((None, line) for line in head), *((by, excused(line)) for by, line in body)]
 
 
 def _spaced(before: Block | None, block: Block) -> Block:
