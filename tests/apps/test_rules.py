@@ -47,7 +47,7 @@ def test_each_kind_by_hand(tmp_path, kind):
     [
         ("[app('a'), app('a', path='b')]", "", [TWICE]),
         ("[app('a'), app('a', path='b', cluster='far')]", "", [TWICE]),
-        ("[(one := app('a', read=False)), one]", "", [TWICE]),
+        ("[(one := app('a')), one]", "", [TWICE]),
         ("[app('a'), app('again', path='a', namespace='other')]", "", []),
         ("[app('a'), app('again', path='a', cluster='far')]", "", []),
         ("[app('a'), app('again', path='a', cluster='in-cluster')]", "", [TWICE]),

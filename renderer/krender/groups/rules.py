@@ -48,7 +48,7 @@ class Ledger:
 
     def _duplicates(self) -> Iterator[Diagnostic]:
         first: dict[tuple[object, ...], _Found] = {}
-        said: set[tuple[object, ...]] = set()  # an RGD and its kind are one mistake
+        said: set[tuple[object, ...]] = set()  # an RGD and its kind are one mistake, as is one name
         for member in self.members:
             for offer in member.contents.offers:
                 is_namespace = offer.ref.kind == "Namespace"
@@ -59,7 +59,10 @@ class Ledger:
                 other, earlier = first.setdefault((cluster, *key), (member, offer))
                 mistake = (earlier.owner, earlier.location, offer.owner, offer.location)
                 is_other = other is not member and (other.name or member.name)
-                if is_other and not (offer.ref.kind == "Kind" and mistake in said):
+                follows = (offer.ref.kind == "Kind" and mistake in said) or (
+                    offer.owner == earlier.owner and offer.ref.kind != "Application"
+                )
+                if is_other and not follows:
                     said.add(mistake)
                     yield (wording.shared if is_namespace else wording.twice)(earlier, offer)
                 given = None if is_namespace else _find(member.given, offer.ref)
