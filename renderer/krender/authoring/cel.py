@@ -14,7 +14,7 @@ from krender.expr.nodes import Call, Node
 from krender.expr.types import DYN, STRING, ListOf, MapOf, Type
 from krender.trace import build, mappings, runs, text
 from krender.trace.fitting import Fitter, as_node
-from krender.trace.graph import MEANT_CONSTANT
+from krender.trace.graph import MEANT_CONSTANT, ONE_BY_ONE
 from krender.trace.reading import narrow, type_name, type_of
 from krender.trace.session import session
 from krender.trace.values import Sym, mismatch
@@ -32,6 +32,7 @@ __all__ = [
     "merge",
     "method",
     "omit",
+    "one_by_one",
     "random",
     "template",
 ]
@@ -113,6 +114,12 @@ def constant(value: _T) -> _T:
     """A constant that is really meant for a status field."""
     node = _node(value)
     return typing.cast(_T, Sym(Call(MEANT_CONSTANT, (node,), type=node.type)))
+
+
+def one_by_one(items: list[Any]) -> list[Any]:
+    """A status list whose items kro writes as each becomes known, not once they all are."""
+    node = _node(items)
+    return typing.cast("list[Any]", Sym(Call(ONE_BY_ONE, (node,), type=node.type)))
 
 
 def call(function: str, *args: Any) -> Any:

@@ -9,11 +9,22 @@ from krender.authoring.model_fields import ModelField, model_fields
 from krender.compile.resources import Graph
 from krender.compile.static_types import as_kro_sees_it, openapi, statically
 from krender.core.diagnostics import RenderError, refuse
-from krender.expr.nodes import Call, Entry, Literal, Node, Select, children, free_names, walk
+from krender.expr.nodes import (
+    Call,
+    Entry,
+    ListLiteral,
+    Literal,
+    MapLiteral,
+    Node,
+    Select,
+    children,
+    free_names,
+    walk,
+)
 from krender.expr.types import DYN, STRING, ListOf, Scalar, Struct
 from krender.trace import attributes, build, comparisons, runs
 from krender.trace.fitting import Fitter, as_node
-from krender.trace.graph import HOISTED_NAME, MEANT_CONSTANT
+from krender.trace.graph import HOISTED_NAME, MEANT_CONSTANT, ONE_BY_ONE
 from krender.trace.reading import cases, narrow, type_name
 from krender.trace.state import decide
 from krender.trace.values import Run, Sym, mismatch
@@ -57,6 +68,8 @@ class Status:
             return self.conditions(type_, value)
         if isinstance(type_, Struct) and type_.model and _is_always_made_here(value):
             return self.fields(type_.model, value, f"{path}.")
+        if isinstance(value, Sym) and getattr(value._node, "function", None) == ONE_BY_ONE:
+            return self.one_by_one(children(value._node)[0], path)
         fitter = Fitter()
         present, content = fitter.fit(value, type_, f"status.{path}")
         fitter.problems.raise_errors()
@@ -72,6 +85,17 @@ class Status:
         if schema := openapi(seen):
             self.types[path] = schema
         return self.reading_something(node)
+
+    def one_by_one(self, node: Node, path: str) -> Any:
+        parts: Any = children(node)
+        if parts and not any(getattr(each, "optional", False) for each in parts):
+            if isinstance(node, ListLiteral):
+                return [self.one_by_one(each.value, path) for each in parts]
+            if isinstance(node, MapLiteral) and all(type(x.key) is Literal for x in parts):
+                return {each.key.value: self.one_by_one(each.value, path) for each in parts}
+        self.run.check_reads(node, [])
+        self.check_carried(path, node)
+        return self.reading_something(self.graph.final(node))
 
     def reading_something(self, node: Node) -> Node:
         """kro refuses a status field that reads neither a resource nor the instance."""

@@ -171,7 +171,8 @@ class Function:
             elif isinstance(value, tuple):
                 annotation, code = "list[Condition]", listed(writer.raw(x.node) for x in value)
             elif isinstance(value, list):
-                annotation, code = "list[Any]", _template(writer, value, depth)
+                annotation, items = "list[Any]", _template(writer, value, depth + 1)
+                code = call("cel.one_by_one", items)
             else:
                 annotation, code = self.status_field(writer, value.node, depth)
             body += field_lines(key, name, annotation, {})

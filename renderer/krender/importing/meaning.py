@@ -26,7 +26,7 @@ from krender.expr.nodes import (
     children,
     map_children,
 )
-from krender.expr.types import BOOL, DOUBLE, INT, STRING, MapOf, OptionalOf, Type
+from krender.expr.types import BOOL, DOUBLE, INT, STRING, MapOf, OptionalOf, Struct, Type
 from krender.trace import build
 
 _CONVERSIONS = {"string": STRING, "int": INT, "double": DOUBLE, "bool": BOOL}
@@ -47,7 +47,7 @@ def normal(node: Node) -> Node:
             return normal(Select(operand, name, optional, type=node.type))
         case Select(operand, _, False) | Index(operand, _, False) if is_optional_step(operand):
             return replace(node, optional=True)
-        case Binary("in", Literal(str(name)), operand) if isinstance(operand.type, MapOf):
+        case Binary("in", Literal(str(name)), operand) if _has_keys(operand.type):
             return Has(operand, name, type=BOOL)
         case Call("hasValue", (), Select(operand, name, True)) if not is_optional_step(operand):
             return Has(operand, name, type=BOOL)
@@ -70,6 +70,10 @@ def normal(node: Node) -> Node:
         case Binary("+") if STRING in (x.type for x in build.operands(node, "+")):
             return joined(build.operands(node, "+"))
     return node
+
+
+def _has_keys(type_: Type) -> bool:
+    return isinstance(type_, MapOf) or (isinstance(type_, Struct) and type_.open)
 
 
 def _as_optional(test: Node, held: Node) -> Node | None:

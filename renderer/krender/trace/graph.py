@@ -19,6 +19,7 @@ from krender.trace.state import Loop, Scope
 # Wrappers that say where a value came from. They are gone before anything is printed.
 HOISTED_NAME = "@hoisted"
 MEANT_CONSTANT = "@constant"
+ONE_BY_ONE = "@one_by_one"
 SELF = "%self"  # the resource, in its `ready_when`
 
 
@@ -106,7 +107,7 @@ def unwrapped(node: Node) -> Node:
         root = root.operand
     if type(root) is Var:
         return node
-    if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT):
+    if isinstance(node, Call) and node.function in (HOISTED_NAME, MEANT_CONSTANT, ONE_BY_ONE):
         return unwrapped(node.args[0])
     return map_children(node, unwrapped)
 
