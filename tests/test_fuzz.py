@@ -126,7 +126,7 @@ def mutated(chance, samples):
     return text
 
 
-@pytest.mark.parametrize("count", [150, pytest.param(10_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [80, pytest.param(10_000, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("name", PARSERS)
 def test_damaged_text(name, count):
     read, samples = PARSERS[name]

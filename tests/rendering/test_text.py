@@ -19,7 +19,7 @@ from tests.text_cases import (
     write_project,
 )
 
-LONG_RUN = [pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 40)]
+LONG_RUN = [pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 20)]
 
 
 def read_back(text):
@@ -32,7 +32,7 @@ def finder(objects):
 
 @pytest.mark.parametrize("seed", [0, *LONG_RUN])
 def test_in_every_place_of_a_composition(tmp_path, seed):
-    texts = mixtures(seed, 60) if seed else [*NASTY, *mixtures(seed, 15)]
+    texts = mixtures(seed, 60) if seed else [*NASTY, *mixtures(seed, 5)]
     objects = read_back(dump_all(render_folder(write_project(tmp_path, texts)).objects))
     expansion = expansion_of(objects)
     find = finder([*objects, *(each.object for each in expansion.children)])

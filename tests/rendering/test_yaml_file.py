@@ -127,6 +127,7 @@ def test_a_bad_call_is_refused(tmp_path, call, code, advice):
     (found,) = refusals(tmp_path, composed(f"yaml_file({call})"))
     assert found.code == code
     assert advice in found.fix
+    assert found.location.line
 
 
 def test_values_mean_what_they_mean_to_kubectl(tmp_path):
@@ -260,8 +261,8 @@ def test_an_override_reads_the_other_objects_and_takes_options(tmp_path):
     ],
 )
 def test_a_bad_override_is_refused_at_its_own_line(tmp_path, path, value, code, advice):
-    line = f'"{path}": {value},'
-    source = composed(overriding(f'{{\n"spec.paused": False,\n{line}\n}}'))
+    line = f'f"{path}": {value},'.replace(POD, "{POD}") if POD in path else f'"{path}": {value},'
+    source = composed(overriding(f'{{\n"spec.paused": False,\n{line}\n}}'), before=f"{POD=}")
     (found,) = refusals(write(tmp_path, {"web.yaml": WEB}), source)
     assert (found.code, found.source_line()) == (code, line)
     assert advice in found.fix
@@ -348,3 +349,31 @@ def test_a_plugin_in_a_file_is_refused_there_and_a_built_in_one_is_not(tmp_path,
     assert place(*refusals(tmp_path, source)) == ("KUSTOMIZATION_PLUGIN", "t.yaml", 1)
     write(tmp_path, {"k/t.yaml": BUILTIN % "p.yaml", "k/p.yaml": ""})
     assert place(*refusals(tmp_path, source)) == ("KUSTOMIZE_NOT_FOUND", "kustomization.yaml", 0)
+
+
+@pytest.mark.parametrize("key", ["resources", "patchesStrategicMerge"])
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (WEB.encode("utf-16"), "FILE_ENCODING"),
+        (WEB.replace("\n", "\r").encode(), "FILE_ENCODING"),
+        (b'{"apiVersion": "v1", "kind": "Secret"}\n' * 2, "FILE_ENCODING"),
+        (WEB.replace("\n", "\r\n").encode("utf-8-sig"), "KUSTOMIZE_NOT_FOUND"),
+        (config_map_yaml("one").encode("utf-16"), "KUSTOMIZE_NOT_FOUND"),
+    ],
+    ids=["utf-16", "cr", "json-stream", "crlf", "one-document"],
+)
+def test_a_file_that_kustomize_would_cut_short_is_refused(tmp_path, monkeypatch, key, data, code):
+    monkeypatch.setenv("PATH", "")
+    write(tmp_path, {"k/kustomization.yaml": f"{key}: [a.yaml]"})
+    (tmp_path / "k/a.yaml").write_bytes(data)
+    assert [x.code for x in refusals(tmp_path, at_module_level('yaml_file("k")'))] == [code]
+
+
+def test_a_finding_of_the_checks_has_the_line_of_the_yaml_or_of_the_override(tmp_path):
+    write(tmp_path, {"web.yaml": WEB + "          volumeMounts: [{name: a, mountPath: /a}]\n"})
+    (found,) = refusals(tmp_path, composed('yaml_file("web.yaml")'))
+    assert place(found) == ("UNKNOWN_VOLUME", "web.yaml", 27)
+    line = f'"{POD}.volumeMounts[a].name": "b",'
+    (found,) = refusals(tmp_path, composed(overriding(f"{{\n{line}\n}}")))
+    assert (found.code, found.source_line()) == ("UNKNOWN_VOLUME", line)

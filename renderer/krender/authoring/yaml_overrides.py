@@ -156,11 +156,13 @@ def _new_value(value: Any, old: Any, name: str | None) -> Any:
 
 
 def _line_of(where: Location | None, id_: str, path: str) -> Location | None:
-    """The line that has the path, in a statement that may have many."""
-    if where is None or path not in (statement := where.statement()):
-        return where
-    lines = linecache.getlines(where.file)
-    span = range(where.line - 1, min(where.line + statement.count("\n"), len(lines)))
-    start = next((n for n in span if f'"{id_}":' in lines[n].replace("'", '"')), 0)
-    found = (n for n in span if n >= start and f'"{path}":' in lines[n].replace("'", '"'))
-    return Location(where.file, next(found, span[0]) + 1)
+    """The line that has the path, or its end if it is an f-string, in a statement with many."""
+    if where is None:
+        return None
+    last = where.line + where.statement().count("\n")
+    lines = [each.replace("'", '"') for each in linecache.getlines(where.file)[:last]]
+    span = range(where.line - 1, len(lines))
+    start = next((n for n in span if f'"{id_}":' in lines[n]), span.start)
+    ends = [f'"{path}', *("}" + path[n:] for n, each in enumerate(path) if each in ".[")]
+    found = (n for end in ends for n in range(start, len(lines)) if f'{end}":' in lines[n])
+    return Location(where.file, next(found, span.start) + 1)

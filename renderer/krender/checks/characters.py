@@ -42,7 +42,8 @@ def unwritable_object(
         return []
     from krender.core.yaml_lines import at_field
 
-    path, value = obj["kind"], obj
+    path: str = obj["kind"]
+    value: Any = obj
     while isinstance(value, dict | list):
         entries = value.items() if isinstance(value, dict) else enumerate(value)
         key, value = next((pair for pair in entries if unwritable([*pair])), ("", None))

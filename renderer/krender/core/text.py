@@ -28,17 +28,17 @@ _PASTE_DAMAGE = [
 _JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n|(?=\ufeff---\s))\ufeff", re.MULTILINE)  # left by `cat`
 
 
-def check_inside(path: Path, root: Path) -> None:
+def check_inside(path: Path, root: Path, where: Location | None = None) -> None:
+    """With no `where`, the caller places the refusal at the line that names the path."""
     if not Path(os.path.realpath(path)).is_relative_to(root):
         message = "this leads outside the project, and a render reads nothing there"
         fix = "copy the file here, or put a krender.toml in a folder that holds both"
-        raise RenderError(Diagnostic("OUTSIDE_ROOT", message, fix, Location(str(path))))
+        raise RenderError(Diagnostic("OUTSIDE_ROOT", message, fix, where))
 
 
 def read_bytes(file: Path, root: Path) -> bytes:
     """The content of a file that is inside the root, wherever symbolic links lead."""
-    check_inside(file, root)
-    where = Location(str(file))
+    check_inside(file, root, where := Location(str(file)))
     try:
         if file.is_file():  # opening a named pipe would wait for ever
             if file.stat().st_size > MAX_FILE_MIB << 20:

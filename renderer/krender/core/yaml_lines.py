@@ -141,7 +141,8 @@ def _parsed(file: str, *_version: int) -> dict[int, Any]:
     try:
         with open(file, "rb") as stream:
             text = decode(stream.read(), file)
-        pending = list(yaml.compose_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        pending: list[Any] = list(yaml.compose_all(text, loader))
     except (RenderError, yaml.YAMLError, RecursionError):
         return {}
     found: dict[int, Any] = {}

@@ -28,6 +28,7 @@ _PATH_KEYS = ("path", "paths", "files", "envs", "env", "targetfilepath")
 _REMOTE = re.compile(r"(?i)[a-z][a-z0-9+.-]*://|git::|git@|gh:|github\.com[/:]")
 _SSH_USER = re.compile(r"[A-Za-z][\w-]*@.*[:/]")
 _CONTENT_HASH = re.compile(r"-[24-9bcdfghkmt]{10}$")
+_HIDES_A_DOCUMENT = rb"\0|\r(?!\n)|\n\xef\xbb\xbf|(?m:^\{)"
 _HELM_FIX = "use `helm_release`, or commit the output of `helm template`"
 
 
@@ -105,7 +106,7 @@ class Kustomization:
                 raise _refusal("KUSTOMIZATION_INVALID", message, "add one, or list its files")
             self._walk(file, folders, plugins=plugins)
         else:
-            for obj, where in load_objects(self._bytes(path), str(path)):
+            for obj, where in load_objects(_whole(self._bytes(path), path), str(path)):
                 if plugins:
                     self._plugin(obj, where, folders)
                 else:
@@ -129,8 +130,9 @@ class Kustomization:
     def _use(self, key: str, entry: Any, folder: Path, start: Location, steps: Steps) -> None:
         for name in _paths_in({"path": entry} if isinstance(entry, str) else entry):
             data = self._bytes(path := self._local(name, folder))
-            with suppress(RenderError):  # kustomize judges it
-                self._patches += load_documents(data, str(path)) if key in _PATCHES else ()
+            if key in _PATCHES and _whole(data, path):
+                with suppress(RenderError):  # kustomize judges it
+                    self._patches += load_documents(data, str(path))
         if key in _GENERATED and isinstance(entry, dict):
             self._generates = True
             made = {"kind": _GENERATED[key], "metadata": {"name": entry.get("name")}}
@@ -148,10 +150,7 @@ class Kustomization:
         if not os.path.lexists(path):
             message = f"there is no `{name}` beside this kustomization"
             raise _refusal("YAML_NOT_FOUND", message, "correct the path, or commit the file")
-        try:
-            check_inside(path, self.root)
-        except RenderError as error:  # placed at the entry that names it
-            raise RenderError(*(replace(x, location=None) for x in error.diagnostics)) from None
+        check_inside(path, self.root)
         return path
 
     def _bytes(self, file: Path) -> bytes:
@@ -176,6 +175,16 @@ class Kustomization:
             if dig(patch, "kind") == kind and str(dig(patch, "metadata", "name")) in name
         ]
         return Document(obj, layered(where, obj, patches=patches), name)
+
+
+def _whole(data: bytes, file: Path) -> bytes:
+    """kustomize splits a file at `---` in ASCII, and drops all but each piece's first document."""
+    for piece in re.split(rb"\n---.*\n", data) if re.search(_HIDES_A_DOCUMENT, data) else ():
+        if len(load_documents(piece, str(file))) > 1:
+            message = "kustomize would read only a part of this file, and say nothing"
+            fix = "save it as UTF-8 with line feeds, and put `---` between its documents"
+            raise _refusal("FILE_ENCODING", message, fix, file)
+    return data
 
 
 def _is_inline(entry: str) -> bool:

@@ -82,7 +82,7 @@ def _matches(path: str, base: Path, root: Path) -> list[Path]:
         check_inside(base / os.path.dirname(re.split(r"[*?[]", path)[0]), root)
         names = glob.glob(path, root_dir=base, recursive=True)
     for name in names:
-        check_inside(base / name, root)
+        check_inside(base / name, root, None if name == path else Location(str(base / name)))
     return [_tidy(each) for each in sorted(base / name for name in names)]
 
 
