@@ -132,7 +132,7 @@ CASES = {
     "default that breaks its rule": refused(field('integer | default=1 validation="self > 1"'), _X),
     "null default": works(field("[]string | default=null")),
     "look-ahead": refused(field('string | pattern="(?=a)"'), _X),
-    "Unicode class": works(field(r'string | pattern="^\\p{Greek}+$"')),
+    "Unicode class": works(field(r'string | pattern="^\\p{Greek}+$" default=λ')),
     "set of structs": refused(field("[]Port | uniqueItems=true"), _X),
     "set of lists": works(field("[][]string | uniqueItems=true")),
     "keyed list": works(field("[]Port | listType=map listMapKey=name")),
@@ -141,9 +141,9 @@ CASES = {
     "no key": refused(field("[]Port | listType=map"), _X),
     "rule of the wrong type": refused(field('string | validation="self > 1"'), _X),
     "rule with kro's function": refused(field("""string | validation="json.marshal(self) != ''\""""), _X),
-    "rule with the server's library": works(field("""[]string | maxItems=5 validation="sets.contains(self, ['a'])\"""")),
+    "rule with the server's library": works(field("""[]string | default=["a"] maxItems=5 validation="sets.contains(self, ['a'])\"""")),
     "costly rule": refused(field("""[]string | validation="self.all(x, x.matches('^[a-z]+$'))\""""), _X),
-    "bounded rule": works(field("""[]Word | maxItems=9 validation="self.all(x, x.matches('^[a-z]+$'))\"""", types={"Word": "string | maxLength=9"})),
+    "bounded rule": works(field("""[]Word | default=["a"] maxItems=9 validation="self.all(x, x.matches('^[a-z]+$'))\"""", types={"Word": "string | maxLength=9"})),
     "immutable in a plain list": refused(field("[]Fixed", types={"Fixed": "integer | immutable=true"}), "SIMPLESCHEMA_INVALID at schema.types.Fixed"),
     "unused type with a bad default": works(field("string", types={"T": "integer | default=0 minimum=1"})),
     "types in a cycle": refused(field("A", types={"A": {"b": "[]A"}}), "SIMPLESCHEMA_INVALID at schema.types.A.b"),
@@ -252,5 +252,16 @@ CASES = {
     "condition twice": refused(conditions(_UP, _UP), "DUPLICATE_CONDITION at schema.status.conditions[1]"),
     "condition's status": refused(conditions('type: "Up", status: "true"'), "CEL_ARGUMENT at schema.status.conditions[0]"),
     "condition reads an author's": refused(conditions(_UP, 'type: "B", status: runtime.condition(schema, "Up").status'), "CEL_ARGUMENT at schema.status.conditions[1]"),
+}
+_MAYBE = '${schema.spec.on ? "a" : omit()}'
+# With the gate CELOmitFunction.
+OMITTING = {
+    "omit": works(value(_MAYBE)),
+    "omit in text": works(value(f"a-{_MAYBE}"), "RGD_MAY_FAIL at cm.data.k"),
+    "omit in a name": refused(meta(name=_MAYBE), "OMIT_NOT_ALLOWED at it.metadata.name"),
+    "omit in a namespace": works(meta(namespace="${false ? schema.kind : omit()}")),
+    "omit in status": refused(status(a=_MAYBE), "OMIT_NOT_ALLOWED at schema.status.a"),
+    "omit in forEach": refused(graph(looped(config_map("cm"), "${[omit()]}")), "OMIT_NOT_ALLOWED at cm.forEach[0].n"),
+    "omit in includeWhen": works(cm(includeWhen=["${schema.spec.on || omit()}"]), "RGD_MAY_FAIL at cm.includeWhen[0]"),
 }
 # fmt: on

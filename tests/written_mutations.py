@@ -21,7 +21,8 @@ _MARKERS = r"""required=true; required=false; required; required=yes; required =
     pattern="^[a-z]+$"; pattern=".*"; pattern="(?=a)"; pattern="[a-"; pattern="^\\d+$"; pattern=""
     validation="self != oldSelf"; validation="size(self) > 0"; validation="self > 0"
     validation="self"; validation="self.size() < 3"; validation="this > 0"; validation="self >"
-    validation="self.startsWith('a')"; validation="self.all(x, x != '')"; validation="has(self.name)"
+    validation="self.startsWith('a')"; validation="self.all(x, x != '')"
+    validation="has(self.name)"; validation="self.all(x, x.matches('^a'))"
     validation="self.matches('^[a-z]+$')"; validation="self.all(x, self.exists_one(y, x == y))"
     description="a" | required=true; description="unclosed; nullable=true"""
 _DEFAULTS = r"""a; "a b"; ""; 1; -1; 0; 1.5; 1.0; "3"; 007; 1e3; true; True; "false"; yes; null; []
@@ -29,9 +30,11 @@ _DEFAULTS = r"""a; "a b"; ""; 1; -1; 0; 1.5; 1.0; "3"; 007; 1e3; true; True; "fa
     [{"name":"a"}]; [{"number":1}]; {"name":"a"}; {"name":"a","x":1}; 'a'; "[\"a\"]"; ${x}"""
 _WRAPS = """string(X); int(X); dyn(X); size(X); X.size(); len(X); (X); double(X); bytes(X); bool(X)
     X + 1; X + "-a"; X + X; X * 2; X / 2.0; -X; !X; X == X; X == null; X != ""; X > 0; [X]; [X][0]
-    X ? "a" : "b"; true ? X : X; true ? X : null; true ? X : ""; false ? 1 : X; has(X); X[0]; X["a"]
+    X ? "a" : "b"; true ? X : X; true ? X : null; true ? X : ""; false ? 1 : X; has(X)
+    X[0]; X["a"]; X[?0]; [?X]; {?"a": X}
     has(X) ? X : X; X.lowerAscii(); X.toLowerCase(); X.trim(); X.split(",")[0]; X.split(",")
-    X.replace("a", "b"); X.replace("a"); X.substring(0, 1); X.join(","); X.startsWith("a"); X.length
+    X.replace("a", "b"); X.replace("a"); X.substring(0, 1); X.join(","); X.startsWith("a")
+    X.length; X.size; X.contains(1); X < "a"; X % 2
     X.matches("^a"); X.matches("(?=a)"); X.orValue(""); optional.of(X); optional.of(X).orValue(X)
     "%s".format([X]); "%d".format([X]); "%s %s".format([X]); json.marshal(X); json.unmarshal(X)
     base64.encode(X); base64.encode(bytes(X)); math.greatest(X, 1); sets.contains([X], [X])
@@ -39,10 +42,11 @@ _WRAPS = """string(X); int(X); dyn(X); size(X); X.size(); len(X); (X); double(X)
     X.filter(v, true); X.all(v, v != ""); X.sort(); {"a": X}.a; {"a": X}; X.merge({"a": "b"})
     X.deepMerge({}); random.seededString(4, X); random.seededString(X); X in [X]; "a" in X
     type(X) == string; true ? X : omit(); X.?a; X.?a.orValue(X); url(X).getHost(); now() + X
-    quantity(X).asInteger(); X.find("a"); X.transformMap(k, v, v); lists.range(X).size(); X.reverse()
+    quantity(X).asInteger(); X.find("a"); X.transformMap(k, v, v); lists.range(X).size()
+    X.reverse(); X.indexOf("a"); hash.sha256(X); timestamp(X); X.?a.?b; uint(X)
     runtime.condition(X, "Ready").status; X.contains('a'); X && true; X and true; X // note"""
-_TEXTS = """a-@; @-b; @@; @\\n; \\x20@; $@; @ ${; ${ @; @${HOME}; @ ${"${HOME}"}; @ $(HOME); @${}; @}
-    @${1}; @${"a"}; @${'}'}; @${schema.metadata.name}"""
+_TEXTS = """a-@; @-b; @@; @\\n; \\x20@; $@; @ ${; ${ @; @${HOME}; @ ${"${HOME}"}; @ $(HOME)
+    @${}; @}; @${1}; @${"a"}; @${'}'}; @${schema.metadata.name}"""
 _TESTS = """${true}; true; ${X}; ${!X}; ${X == X}; ${X != ""}; ${X > 0}; ${has(X)}; ${size(X) > 0}
     X == X; ${X} == "a"; ${X == X}\\n; ${dyn(true)}; ${optional.of(true)}; ${"true"}; ${X = 1}
     ${X == X && schema.metadata.name != ""}; ${each.metadata.name != ""}; ${X == X} ${true}"""

@@ -12,26 +12,38 @@ import pytest
 
 from tests.cluster.api import unique
 from tests.live.written_support import cut_down, failure_of_an_instance, serve, verdicts
-from tests.written_cases import CASES
+from tests.written_cases import CASES, OMITTING
 from tests.written_mutations import MUTATIONS, mutants, renamed
 from tests.written_support import accepted_samples, errors, samples, stand_ins
 
 _ALL = pytest.param(None, marks=pytest.mark.exhaustive, id="all")
 
 
+def own_copy(rgd):
+    return renamed(rgd, unique("c").replace("-", ""))
+
+
 @pytest.mark.parametrize("count", [3, _ALL])
 def test_kro_does_what_each_case_says(kro, count):
     names = [name for name, case in CASES.items() if kro.version in case.versions]
     names = random.Random(1).sample(names, count) if count else names
-    refused = [name for name in names if CASES[name].verdict == "refused"]
-    found = verdicts(
-        kro, [renamed(CASES[name].rgd, unique("c").replace("-", "")) for name in refused]
-    )
+    assert_cases_hold(kro, {name: CASES[name] for name in names})
+
+
+@pytest.mark.exhaustive
+def test_kro_does_what_each_case_of_omit_says(kro):
+    kro.start("--feature-gates=CELOmitFunction=true")
+    assert_cases_hold(kro, OMITTING)
+
+
+def assert_cases_hold(kro, cases):
+    refused = [name for name in cases if cases[name].verdict == "refused"]
+    found = verdicts(kro, [own_copy(cases[name].rgd) for name in refused])
     wrong = {name: "accepted" for name, why in zip(refused, found, strict=True) if why is None}
-    for name in (each for each in names if each not in refused):
-        rgd = renamed(CASES[name].rgd, unique("c").replace("-", ""))
+    for name in (each for each in cases if each not in refused):
+        rgd = own_copy(cases[name].rgd)
         failure = failure_of_an_instance(kro, rgd)
-        if (failure is None) != (CASES[name].verdict == "works"):
+        if (failure is None) != (cases[name].verdict == "works"):
             wrong[name] = failure
     assert wrong == {}
 
@@ -76,7 +88,7 @@ def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
             assert errors(tmp_path, [rgd], kro_version=kro.version) == [], "for want of a schema"
     print(f"kro {kro.version}, seed {seed}, (kro, check): {dict(tally)}")
     for original, rgd, id, own in disputed:
-        before = renamed(cut_down(original, id, own), unique("o").replace("-", ""))
+        before = own_copy(cut_down(original, id, own))
         failure = failure_of_an_instance(kro, cut_down(rgd, id, own))
         print(f"an instance of {rgd['metadata']['name']}: {failure}")
         assert failure and failure != failure_of_an_instance(kro, before), "it works"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from krender.expr.types import DYN, STRING, Dyn, ListOf, MapOf, OptionalOf, Struct, Type
+from krender.expr.unify import rebuild
 from krender.rgd.graph import Expression
 from krender.schemas.openapi import hidden_from_cel
 
@@ -30,6 +31,11 @@ def fits_field(result: Type, field: Type) -> bool:
         case MapOf(value, key), MapOf(wanted_value):
             return fits_field(key, STRING) and fits_field(value, wanted_value)
     return False
+
+
+def without_structs(type_: Type, instead: Type = DYN) -> Type:
+    """kro takes a struct on trust where it cannot find its fields, as in a collection."""
+    return rebuild(type_, lambda leaf: instead if isinstance(leaf, Struct) else leaf)
 
 
 def _visible(struct: Struct) -> dict[str, Type]:

@@ -18,7 +18,7 @@ from krender.expr.mistakes import shown
 from krender.expr.nodes import Binary, Literal, Node
 from krender.expr.parser import parse_template
 from krender.expr.types import BOOL, BYTES, DYN, ListOf, MapOf, Struct, Type
-from krender.rgd.fields import filled_fields, fits_field
+from krender.rgd.fields import filled_fields, fits_field, without_structs
 from krender.rgd.graph import Expression, Graph, Resource
 from krender.rgd.kinds import RgdCatalog
 from krender.schemas.catalog import Catalog
@@ -226,7 +226,7 @@ class _Reader:
         for expression, type_ in () if self.results_fit else wanted:
             if expression.node.type is not type_:
                 with self.at(id, expression.path):
-                    _require_type(expression, type_)
+                    _require_type(expression, without_structs(type_) if for_each else type_)
         # readyWhen stays untyped, since kro runs it on plain JSON.
         return replace(resource, body=body, include_when=include_when, for_each=for_each)
 

@@ -13,7 +13,7 @@ from krender.rgd.graph import Graph
 from krender.rgd.kinds import RgdCatalog
 from krender.rgd.reader import read_graph
 from krender.rgd.written.reading import Reading
-from krender.rgd.written.report import Report
+from krender.rgd.written.report import RESOURCES, Report
 from krender.rgd.written.resources import Entry, check_entry, check_ids, entries_of
 from krender.rgd.written.shape import checked_shape
 from krender.rgd.written.spec import checked_spec
@@ -52,7 +52,7 @@ class Kinds:
 
     def _type(self, rgd: Object, known: Kind) -> Struct:
         """Lazily, since RGDs may use each other."""
-        name, under_way = known.type.name, []
+        name, under_way = known.type.name, list[str]()
 
         def status() -> dict[str, Member]:
             if under_way:
@@ -76,7 +76,7 @@ class Definition:
         self.schema: Object = dig(self.rgd, "spec", "schema") or {}
         self.cluster_scoped = self.schema.get("scope") == "Cluster"
         self.spec = checked_spec(self.schema, self.report)
-        self.spec_is_sound = not self.report.has_errors
+        self.spec_is_sound = all(each[:-1] == RESOURCES for each in self.report.faulty)
         self.entries = entries_of(self.rgd, kinds.find)
         self.name = str(dig(obj, "metadata", "name"))
         # Of two with one id, the first counts.

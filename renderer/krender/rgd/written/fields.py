@@ -8,7 +8,6 @@ from krender.core.diagnostics import suggest
 from krender.expr.types import (
     BYTES,
     DOUBLE,
-    DYN,
     INT,
     NULL,
     STRING,
@@ -20,8 +19,7 @@ from krender.expr.types import (
     Struct,
     Type,
 )
-from krender.expr.unify import rebuild
-from krender.rgd.fields import fits_field, type_of_field
+from krender.rgd.fields import fits_field, type_of_field, without_structs
 from krender.rgd.written.expressions import Written, is_standalone
 from krender.rgd.written.report import Report, Steps
 from krender.rgd.written.values import SHAPES, has_type, wrong_type
@@ -88,8 +86,8 @@ def check_result(
         return False
     if found is None or hidden_from_cel(field):
         return True
-    seen = _without_structs(found, _NO_FIELDS) if from_collection else found
-    if not fits_field(seen, _without_structs(field, DYN) if trusted else field):
+    seen = without_structs(found, _NO_FIELDS) if from_collection else found
+    if not fits_field(seen, without_structs(field) if trusted else field):
         message = f"{written} is of type {found}, where kro needs {field}"
         report.error("CEL_TYPE", written.steps, message, _conversion(found, field))
         return False
@@ -101,10 +99,6 @@ def check_result(
         else:
             report.error("RGD_WOULD_FAIL", written.steps, message, fix)
     return True
-
-
-def _without_structs(type_: Type, instead: Type) -> Type:
-    return rebuild(type_, lambda leaf: instead if isinstance(leaf, Struct) else leaf)
 
 
 def _cannot_be_applied(found: Type, field: Type) -> bool:

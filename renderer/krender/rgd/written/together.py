@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from krender.core.diagnostics import Problems
 from krender.core.objects import dig, group_kind, is_crd, is_rgd, served_kind
 from krender.core.plural import plural
-from krender.core.simpleschema import with_defaults
+from krender.core.simpleschema import Schema, with_defaults
 from krender.emit.output import Output
 from krender.load.options import Settings
 from krender.rgd.graph import Graph
@@ -30,7 +30,7 @@ class WrittenRgds:
         rgds = [each for each in outputs if is_rgd(each.object) and not each.generated]
         for rgd in rgds_by_kind(each.object for each in rgds).values():
             catalog.add_rgd(rgd)
-        kinds, definitions = Kinds(catalog, settings), {}
+        kinds, definitions = Kinds(catalog, settings), dict[_Kind, Definition]()
         owners = {_crd_name(each): each for each in outputs[::-1]}
         owners |= {_crd_name(each): each for each in outputs if is_crd(each.object)}
         for output in rgds:
@@ -77,7 +77,7 @@ def _check_instance(definition: Definition, report: Report) -> None:
         message = f"its RGD does not serve {instance['kind']} as `{instance['apiVersion']}`"
         report.error("INVALID_KIND", ("apiVersion",), message, f"write `{served}`")
     if definition.spec_is_sound:
-        members = {"apiVersion": {}, "kind": {}, "metadata": {}, "status": {}}
+        members: Schema = {"apiVersion": {}, "kind": {}, "metadata": {}, "status": {}}
         schema = {"type": "object", "properties": {**members, "spec": definition.spec}}
         for fault in faults(with_defaults(schema, instance), schema, ()):
             report.error(*fault, sensitive=True)
