@@ -219,7 +219,7 @@ CASES = {
         "Pod app=web",
     ),
     "mount": Case(
-        "error UNKNOWN_VOLUME",
+        "error UNKNOWN_VOLUME api",
         "container `app`|`date`|`data`",
         [
             deployment(volumeMounts=mounts(("date", "/d")), pod={"volumes": DATA}),

@@ -13,7 +13,7 @@ from typing import Any
 from jsonschema import Draft4Validator, ValidationError, validators
 
 from krender.checks.subjects import Subject
-from krender.checks.values import holds_unknown
+from krender.checks.values import UNKNOWN, Symbol, holds_unknown
 from krender.core.diagnostics import RenderError
 from krender.core.objects import Object
 from krender.core.simpleschema import with_defaults
@@ -42,7 +42,7 @@ _DEMANDS = {
 
 
 def check_custom(subject: Subject, obj: Object, schema: _Schema) -> None:
-    given = {key: value for key, value in obj.items() if key != "status"}
+    given = {key: _plain(value) for key, value in obj.items() if key != "status"}
     try:
         errors = list(_Validator(schema).iter_errors(with_defaults(dict(schema), given)))
     except (AttributeError, TypeError, KeyError, ArithmeticError):
@@ -56,6 +56,15 @@ def check_custom(subject: Subject, obj: Object, schema: _Schema) -> None:
         field = f"`{next((x for x in reversed(steps) if isinstance(x, str)), subject.kind)}`"
         fix = "change the value, or bring the project's copy of the CRD up to date"
         subject.error("INVALID_VALUE", steps, f"{field} of {subject} {demand}", fix, demand)
+
+
+def _plain(value: Any) -> Any:
+    """Without expressions, whose types are too large to copy."""
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_plain, value)]
+    return UNKNOWN if isinstance(value, Symbol) else value
 
 
 def _is_sealed(value: Any) -> bool:

@@ -22,7 +22,7 @@ def scan(resource: Resource) -> tuple[Watched, bool]:
     branching: list[Expression] = []
 
     def visit(value: Any, type_: Type | None, steps: Steps) -> None:
-        members = type_.members if type(type_) is Struct else None
+        members: Any = type_.members if type(type_) is Struct else None
         for key, each in value.items() if type(value) is dict else enumerate(value):
             if type(each) is str:
                 continue

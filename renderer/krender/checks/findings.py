@@ -13,7 +13,7 @@ from krender.checks.warnings import is_silenced_at
 from krender.core.diagnostics import Diagnostic, Location
 from krender.expr.access import step
 from krender.expr.nodes import Literal, walk
-from krender.rgd.graph import Expression
+from krender.rgd.graph import Expression, expressions_in
 
 
 def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> list[Diagnostic]:
@@ -32,8 +32,7 @@ def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> l
             seen.add((code, subject, same))
             in_python = origin.location and origin.location.file.endswith(".py")
             line = origin.location if in_python and not origin.resource else origin
-            key = code, line, (steps, each.severity, instance_at_fault(subject, steps, each.word))
-            groups.setdefault(key, []).append(each)
+            groups.setdefault((code, line, steps, each.severity, _blamed(each)), []).append(each)
     found = [one for group in groups.values() for one in _diagnostic(group)]
     return sorted(
         found, key=lambda x: (x.location.file, x.location.line) if x.location else ("", 0)
@@ -50,6 +49,12 @@ def _sameness(finding: Finding) -> Any:
     return kept, str(finding.word)
 
 
+def _blamed(finding: Finding) -> Location | None:
+    if finding.code.startswith("DUPLICATE"):  # the template alone has no two alike
+        return finding.subject.instance
+    return instance_at_fault(finding.subject, finding.steps, finding.word)
+
+
 def instance_at_fault(subject: Subject, steps: Steps, word: Any) -> Location | None:
     """The instance's line, unless the value at fault is written in the template."""
     if subject.instance is None or subject.origin.resource is None:
@@ -60,7 +65,8 @@ def instance_at_fault(subject: Subject, steps: Steps, word: Any) -> Location | N
             value = value.get(each)
         elif isinstance(value, list):
             value = value[each] if isinstance(each, int) and each < len(value) else None
-    if not isinstance(value, Expression) or (word is not None and _writes(value, word)):
+    found = list(expressions_in(value))
+    if not found or (word is not None and any(_writes(each, word) for each in found)):
         return None
     return subject.instance
 
@@ -81,11 +87,13 @@ def path_of(subject: Subject, steps: Steps) -> str:
 def _diagnostic(group: Sequence[Finding]) -> Iterator[Diagnostic]:
     code, subject, steps, message, fix, word, severity = group[0]
     origin = subject.origin
-    line, instance = written_at(origin, steps, word), instance_at_fault(subject, steps, word)
+    line, instance = written_at(origin, steps, word), _blamed(group[0])
     if severity == "warning" and any(is_silenced_at(x, code) for x in (line, origin.location)):
         return
     if instance is not None and line is not None:
-        message += f" (this instance's values, as used at {line})"
+        message += f" (with this instance's values, at {line})"
+    elif subject.instance is not None:
+        message += f" (for the instance at {subject.instance})"
     if others := len(group) - 1:
         message += f"; the same goes for {others} more"
         words = [each.word for each in group[1:] if each.word != word]

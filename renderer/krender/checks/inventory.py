@@ -21,7 +21,7 @@ def _provides(world: World) -> Iterator[Provide]:
                 continue
             for subject, _, sole in providers:
                 if subject.certain and (sole or subject.kind == kind):
-                    held = [each.facts for each in providers] if has_keys else [None]
+                    held: list[Any] = [each.facts for each in providers] if has_keys else [None]
                     # An empty one is often there for a controller to fill.
                     keys = None if None in held else frozenset().union(*held) or None
                     yield Provide(Ref(kind, namespace, name), subject.origin.location, keys)
@@ -36,7 +36,7 @@ def _needs(world: World) -> Iterator[Need]:
         kind, namespace, name, steps, _, keys = wanted
         if not isinstance(namespace, str | None):
             continue
-        where = instance_at_fault(subject, steps, name)
+        where = subject.origin.location if external else instance_at_fault(subject, steps, name)
         if where is None and (where := lines.get((subject.origin, steps))) is None:
             where = lines[subject.origin, steps] = written_at(subject.origin, steps, name)
         read, path = frozenset(key for _, key in keys), path_of(subject, steps)

@@ -6,7 +6,7 @@ import re
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
-from krender.core.objects import Object, annotations, split_api_version
+from krender.core.objects import Object, dig, split_api_version
 from krender.schemas import builtin
 
 _PAST_VERSION = r"v1|v[12](alpha|beta)[0-9]"
@@ -20,7 +20,7 @@ def is_certain(fault: Diagnostic, obj: Object) -> bool:
         kinds = {each.partition(" ")[2] for each in builtin.served()} | {"PodSecurityPolicy"}
         is_own = "." not in group or group.endswith(".k8s.io")
         return is_own and obj["kind"] in kinds and bool(re.fullmatch(_PAST_VERSION, version))
-    if "Validate=false" in str(annotations(obj).get(keys.SYNC_OPTIONS)):
+    if "Validate=false" in str(dig(obj, "metadata", "annotations", keys.SYNC_OPTIONS)):
         return False
     if "sops" in obj or path.startswith(f"{obj['kind']}.status"):  # never applied as it is written
         return False

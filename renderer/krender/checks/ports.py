@@ -11,13 +11,13 @@ from krender.checks.values import (
     Symbol,
     all_of,
     at,
+    correction,
     entries,
     is_name,
     is_text,
     listing,
     repeats,
 )
-from krender.core.diagnostics import suggest
 
 _PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
 _PORT_NAME = r"(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*"
@@ -42,8 +42,7 @@ def check_container(subject: Subject, container: dict[str, Any], steps: Steps, o
 
 
 def port_fix(name: str, declared: list[Any]) -> str:
-    close = suggest(name, map(str, declared))
-    return close if declared else f"name a container port `{name}`, or use the port's number"
+    return correction(name, declared, "use the port's number")
 
 
 def check_port_name(subject: Subject, name: Any, steps: Steps, of: str = "") -> bool:

@@ -79,7 +79,8 @@ def external_secret(subject: Subject, obj: Object) -> None:
     listed = all_of(at(spec, "data"), "secretKey")
     open_ended = at(spec, "dataFrom") not in (None, []) or at(target, "template") is not None
     keys = None if open_ended or listed is None else frozenset(map(str, listed))
-    name, steps = at(target, "name"), ("spec", "target", "name")
+    name = at(target, "name")
+    steps: Steps = ("spec", "target", "name")
     sole = at(target, "creationPolicy") in (None, "Owner")
     if name in (None, ""):
         name, steps = subject.name, ("metadata", "name")

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from krender.checks.subjects import Subject, named
-from krender.checks.values import Steps, entries, is_name, is_text, listing
-from krender.core.diagnostics import suggest
+from krender.checks.values import Steps, correction, entries, is_name, is_text, listing
 
 _IN_EVERY_NAMESPACE = {("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")}
 _USER_ROLES = ("cluster-admin", "admin", "edit", "view")
@@ -98,7 +97,7 @@ def _check_keys(subject: Subject, wanted: Reference, held: list[str]) -> None:
         source = f"the {wanted.kind} `{wanted.name}`"
         message = f"{wanted.how}{subject} reads the key `{key}`, and {source} has {listing(held)}"
         if held:
-            subject.error("MISSING_KEY", steps, message, suggest(key, held), key)
+            subject.error("MISSING_KEY", steps, message, correction(key, held, "add the key"), key)
         else:  # an empty one is often there for a controller to fill
             fix = "add the key, or if a controller does, declare the object with `assume_exists`"
             subject.warn("MISSING_KEY", steps, message, fix, key)

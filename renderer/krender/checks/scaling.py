@@ -29,6 +29,8 @@ def check_autoscaler(subject: Subject, obj: Object) -> None:
     if kind in _SCALABLE and is_name(name) and version in (None, "apps/v1", "v1"):
         subject.world.autoscaled[kind, subject.namespace, name] = least
         subject.later(_check_target, kind, name)
+    if not all(isinstance(each, str | None) for each in (kind, name, version)):
+        subject.world.autoscaled[None, subject.namespace, None] = least  # it may scale any
 
 
 def _check_target(subject: Subject, kind: str, name: Any) -> None:
@@ -73,7 +75,9 @@ def _replicas(pods: Labelled) -> Any:
     key = workload.kind, workload.namespace, workload.name
     is_countable = workload.certain and is_name(workload.name)
     own = 1 if written is None else written
-    return workload.world.autoscaled.get(key, own) if is_countable else None
+    autoscaled = workload.world.autoscaled
+    unsure = (None, workload.namespace, None) in autoscaled
+    return autoscaled.get(key, None if unsure else own) if is_countable else None
 
 
 def _warn_of_no_eviction(subject: Subject, field: str, why: str) -> None:

@@ -11,7 +11,7 @@ from krender.checks.references import Reference, how_to_declare, needs, resolve
 from krender.checks.selections import selected
 from krender.checks.selectors import Selector, of_labels, selects
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, all_of, at, entries, is_name, is_text, listing
+from krender.checks.values import Steps, all_of, at, entries, is_name, is_text, listing, mapping
 from krender.checks.workloads import check_workload
 from krender.checks.world import Labelled, Provider
 from krender.core.diagnostics import suggest
@@ -77,9 +77,10 @@ def check_ingress(subject: Subject, obj: Object) -> None:
 
 def _note_backend(subject: Subject, backend: Any, steps: Steps) -> None:
     name, port = at(backend, "service", "name"), at(backend, "service", "port")
+    named = at(port, "name")
     # With that port, the name is one of the AWS load balancer's actions.
-    if is_name(name) and isinstance(port, dict) and port.get("name") != "use-annotation":
-        subject.later(_check_backend, name, port, (*steps, "service"))
+    if is_name(name) and (named is None or (is_text(named) and named != "use-annotation")):
+        subject.later(_check_backend, name, mapping(port), (*steps, "service"))
 
 
 def _check_backend(subject: Subject, name: Any, port: dict[str, Any], steps: Steps) -> None:

@@ -23,6 +23,7 @@ def line_of(
         from krender.core.yaml_lines import field_line
 
         return field_line(where, steps)
+    linecache.checkcache(where.file)
     call = _calls("".join(linecache.getlines(where.file))).get(where.line)
     if call is None or call.end_lineno == call.lineno:
         return where

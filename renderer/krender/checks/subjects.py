@@ -69,7 +69,7 @@ class Subject:
     def warn(self, code: str, steps: Steps, message: str, fix: str, word: Any = None) -> None:
         self.world.findings.append(Finding(code, self, steps, message, fix, word, "warning"))
 
-    def later(self, rule: Callable[..., None], *arguments: Any) -> None:
+    def later(self, rule: Callable[..., object], *arguments: Any) -> None:
         """Run `rule(self, *arguments)` once every object is known."""
         self.world.deferred.append((rule, self, arguments))
 

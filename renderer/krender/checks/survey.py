@@ -21,7 +21,7 @@ from krender.emit.output import Output
 from krender.expr.nodes import Select, walk
 from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
-from krender.rgd.graph import Expression, Graph
+from krender.rgd.graph import Expression, Graph, Resource
 from krender.schemas.catalog import Catalog, Kind
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
@@ -31,12 +31,17 @@ _Kind = tuple[str, str]
 class _Source:
     """A graph, with where its templates are written."""
 
-    def __init__(self, graph: Graph, origins: dict[str, Origin], assumed: Sequence[Assumed]):
-        self.graph, self.origins, self.assumed = graph, origins, list(assumed)
+    def __init__(
+        self,
+        resources: Mapping[str, Resource],
+        origins: dict[str, Origin],
+        assumed: Sequence[Assumed],
+    ) -> None:
+        self.resources, self.origins, self.assumed = resources, origins, list(assumed)
         self.is_written = any(each.prefix for each in origins.values())
         self.watched: dict[str, fields.Watched] = {}
         self.has_branches = self.has_instances = False
-        for id_, resource in graph.resources.items():
+        for id_, resource in resources.items():
             if resource.external:
                 self.assumed += of_external(resource)
                 origins[id_].used = True
@@ -59,12 +64,12 @@ class Survey:
     def add_graph(
         self,
         kind: _Kind,
-        graph: Graph,
+        resources: Mapping[str, Resource],
         lines: Mapping[str, Location | None],
         assumed: Sequence[Assumed],
     ) -> None:
-        origins = {id_: Origin(lines.get(id_), (), x) for id_, x in graph.resources.items()}
-        self.sources[kind] = _Source(graph, origins, assumed)
+        origins = {id_: Origin(lines.get(id_), (), x) for id_, x in resources.items()}
+        self.sources[kind] = _Source(resources, origins, assumed)
 
     def add_written_graph(self, kind: _Kind, graph: Graph, rgd: Output) -> None:
         origins = {}
@@ -73,7 +78,7 @@ class Survey:
                 continue  # it has an error of its own
             prefix = ("spec", "resources", n, "externalRef" if resource.external else "template")
             origins[resource.id] = Origin(rgd.location, prefix, resource)
-        self.sources[kind] = _Source(graph, origins, ())
+        self.sources[kind] = _Source(graph.resources, origins, ())
 
     def add_object(self, output: Output) -> None:
         obj = output.object
@@ -88,8 +93,7 @@ class Survey:
     def add_expansion(self, kind: _Kind, instance: Output, expansion: Expansion) -> None:
         source, where = self.sources[kind], instance.location
         origins, source.has_instances = source.origins, True
-        # Without a namespace it was expanded in `default`, and may be applied anywhere.
-        unplaced = source.graph.namespaced and not at(instance.object, "metadata", "namespace")
+        unplaced = _is_unplaced(instance.object, expansion.instance)
         for child in expansion.children:
             origin = origins[child.id]
             group, subject = self._subject(child.object, origin, where)
@@ -101,7 +105,7 @@ class Survey:
         self.failed.update((origins[x.id], x.path) for x in expansion.problems if x.id in origins)
         unread = [each.id for each in expansion.undecided if each.path == "forEach"]
         for id_ in (*unread, *expansion.blocked):
-            resource = source.graph.resources[id_]
+            resource = source.resources[id_]
             group, name, _ = self._kind(resource.api_version, resource.kind)
             rules.note_unread(Subject(self.world, name, UNKNOWN, UNKNOWN, origins[id_]), group)
         if source.assumed:
@@ -191,7 +195,12 @@ class Survey:
 
         for each in () if source.has_instances else source.assumed:
             self.world.declared.add(for_instance(each, {}))
-        return template_world(source.graph, source.origins, self.world, check, self.failed)
+        return template_world(source.resources, source.origins, self.world, check, self.failed)
+
+
+def _is_unplaced(given: Object, expanded: Object) -> bool:
+    """Without a namespace an instance is expanded in `default`, and may be applied anywhere."""
+    return "namespace" in expanded["metadata"] and not given["metadata"].get("namespace")
 
 
 def _follows_instance(origin: Origin) -> bool:

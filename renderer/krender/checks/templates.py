@@ -11,12 +11,12 @@ from krender.checks.unfolding import Facts, branches
 from krender.checks.values import at, is_name
 from krender.checks.world import World, namespace_key
 from krender.core.objects import Object, split_api_version
-from krender.rgd.graph import Graph, Resource
+from krender.rgd.graph import Resource
 from krender.trace import build, logic
 
 
 def template_world(
-    graph: Graph,
+    resources: Mapping[str, Resource],
     origins: Mapping[str, Origin],
     outside: World,
     check: Callable[[Subject, str, Object], None],
@@ -26,7 +26,7 @@ def template_world(
     world = World(outside)
     conditions: dict[str, Facts] = {}
     bodies: dict[str, Any] = {}
-    for id_, resource in graph.resources.items():
+    for id_, resource in resources.items():
         conditions[id_] = inherited = _conditions(resource, conditions)
         facts = (
             (*inherited, single.condition.node) if (single := resource.one_or_none) else inherited

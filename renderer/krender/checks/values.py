@@ -5,11 +5,12 @@ A rule acts only on what it can read for certain. Never test a value for truth: 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeGuard
 
-from krender.expr.mistakes import shown
+from krender.core.diagnostics import suggest
 from krender.expr.nodes import Node, Select, Var
+from krender.expr.printer import for_message
 from krender.expr.types import NULL, STRING, Scalar
 from krender.expr.values import Unknown
 
@@ -25,7 +26,7 @@ class Symbol(NamedTuple):
     owner: str | None = None  # the resource whose iterator it reads
 
     def __str__(self) -> str:
-        return shown(self.node).strip("`")
+        return f"${{{for_message(self.node)}}}"
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -49,7 +50,7 @@ def entries(value: Any) -> list[tuple[int, dict[str, Any]]]:
     return [each for each in enumerate(value) if isinstance(each[1], dict)]
 
 
-def is_text(value: Any) -> bool:
+def is_text(value: Any) -> TypeGuard[str]:
     return isinstance(value, str) and value != ""
 
 
@@ -90,6 +91,12 @@ def holds_unknown(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(holds_unknown, value.values() if isinstance(value, dict) else value))
     return isinstance(value, Unknown | Symbol)
+
+
+def correction(name: str, known: Sequence[Any], otherwise: str) -> str:
+    """The fix for a name that is not among the known ones."""
+    close = suggest(name, map(str, known))
+    return close if close.startswith("did") else f"correct the name, or {otherwise}"
 
 
 def listing(names: Iterable[Any], most: int = 10) -> str:

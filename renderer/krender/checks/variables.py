@@ -21,10 +21,10 @@ _ONE_ENTRY = r"metadata\.(labels|annotations)\['.+'\]"
 
 
 def check_environment(subject: Subject, container: dict[str, Any], steps: Steps, of: str) -> None:
-    for n, source in entries(container.get("envFrom")):
+    for n, whole in entries(container.get("envFrom")):
         for field, kind in (("configMapRef", "ConfigMap"), ("secretRef", "Secret")):
-            if field in source:
-                reads(subject, kind, source[field], (*steps, "envFrom", n, field), of)
+            if field in whole:
+                reads(subject, kind, whole[field], (*steps, "envFrom", n, field), of)
     if not (variables := entries(container.get("env"))):
         return
     for n, variable in variables:

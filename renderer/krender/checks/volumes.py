@@ -8,9 +8,8 @@ from krender.checks.naming import check_label_name
 from krender.checks.quantities import check_resources
 from krender.checks.references import needs, reads
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, all_of, at, entries, is_text, listing, repeats
+from krender.checks.values import Steps, all_of, at, correction, entries, is_text, listing, repeats
 from krender.checks.variables import check_field_path
-from krender.core.diagnostics import suggest
 from krender.core.objects import Object
 
 ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
@@ -58,7 +57,7 @@ def check_mounts(
                 message = (
                     f"{of}{subject} mounts `{name}`, and the pod's volumes are: {listing(declared)}"
                 )
-                fix = suggest(name, declared) if declared else f"add a volume named `{name}`"
+                fix = correction(name, declared, f"add a volume named `{name}`")
                 subject.error("UNKNOWN_VOLUME", (*steps, field, n, "name"), message, fix, name)
     mounts = entries(container.get("volumeMounts"))
     paths = (((*steps, "volumeMounts", n, "mountPath"), x.get("mountPath")) for n, x in mounts)

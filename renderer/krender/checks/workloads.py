@@ -10,7 +10,7 @@ from krender.checks.quantities import check_resources
 from krender.checks.references import needs
 from krender.checks.selectors import Selector, of_labels, of_selector, selects
 from krender.checks.subjects import Subject
-from krender.checks.values import UNKNOWN, Steps, all_of, at, entries, is_text, mapping, repeats
+from krender.checks.values import UNKNOWN, Steps, all_of, at, entries, is_name, mapping, repeats
 from krender.checks.variables import check_environment
 from krender.checks.world import Labelled
 from krender.core.objects import Object
@@ -112,7 +112,7 @@ def _check_pod(subject: Subject, pod: dict[str, Any], steps: Steps, claims: Any)
     containers = [((*steps, key, n), x) for key in _CONTAINERS for n, x in entries(pod.get(key))]
     for here, container in containers:
         name = container.get("name")
-        of = f"the container `{name}` of " if is_text(name) else "a container of "
+        of = f"the container `{name}` of " if is_name(name) else "a container of "
         check_label_name(subject, name, (*here, "name"), "a container")
         ports.check_container(subject, container, here, of)
         check_environment(subject, container, here, of)

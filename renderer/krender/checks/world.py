@@ -40,11 +40,11 @@ class World:
     def __init__(self, outside: World | None = None) -> None:
         self.declared: Declared = outside.declared if outside else Declared()
         self.findings: list[Finding] = []
-        self.deferred: list[tuple[Callable[..., None], Subject, tuple[Any, ...]]] = []
+        self.deferred: list[tuple[Callable[..., object], Subject, tuple[Any, ...]]] = []
         self.needs: list[tuple[Subject, Any, bool]] = []  # unmet, and whether declared external
         self.namespaces: set[Any] = set()  # that hold something
         self.named: dict[tuple[str, Any], _Places] = {}
-        self.autoscaled: dict[tuple[str, Any, Any], Any] = {}  # the least replicas of a workload
+        self.autoscaled: dict[tuple[Any, Any, Any], Any] = {}  # the least replicas of a workload
         self.outside = outside  # for a composition: all the rest
         self._unnamed: dict[str, _Places] = {}  # where something of the kind has an unknown name
         self._labelled: dict[tuple[str, Any, Any], _Places] = {}
@@ -115,7 +115,7 @@ class World:
 
     def _candidates(self, kind: str, namespace: Any, selector: Selector) -> Iterator[Labelled]:
         """By the selector's rarest label, so that the work does not grow with the render."""
-        options = [
+        options: list[list[tuple[str, Any, Any]]] = [
             [(kind, key, each) for each in (*values, None)] + [(kind, UNKNOWN, None)]
             for key, values in selector.indexed()
         ]

@@ -16,7 +16,7 @@ from krender.checks.leaks import Leaks
 from krender.checks.sizes import as_json, size_problems
 from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
-from krender.compile.compositions import Compiled, compile_composition
+from krender.compile.compositions import Compiled, Refused, compile_composition
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.needs import Inventory
@@ -45,6 +45,7 @@ class Assembly:
         self.compiled: dict[Composition[Any, Any], Compiled | None] = {}
         self.rgds: dict[Composition[Any, Any], Object] = {}
         self.by_kind: dict[_Kind, Compiled] = {}
+        self.drafts: dict[_Kind, Refused] = {}
         self.graphs: dict[_Kind, Graph] = {}
         self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
         self.refused: set[int] = set()  # the `id` of each instance of theirs that is not admitted
@@ -100,7 +101,10 @@ class Assembly:
     def compile(self, comp: Composition[Any, Any]) -> Compiled | None:
         if comp in self.compiled:
             return self.compiled[comp]
-        compiled = compile_composition(comp, self.settings, self.catalog, self.problems)
+        result = compile_composition(comp, self.settings, self.catalog, self.problems)
+        compiled = None if isinstance(result, Refused) else result
+        if isinstance(result, Refused):
+            self.drafts[comp.definition.group, comp.definition.kind] = result
         self.compiled[comp] = compiled
         if compiled is not None:
             self.by_kind[comp.definition.group, comp.definition.kind] = compiled
@@ -212,7 +216,13 @@ class Assembly:
                 survey.add_written_graph(kind, graph, self.written[kind])
             else:
                 compiled = self.by_kind[kind]
-                survey.add_graph(kind, graph, compiled.locations, compiled.assumed)
+                survey.add_graph(kind, graph.resources, compiled.locations, compiled.assumed)
+        for kind, draft in self.drafts.items():
+            from krender.checks.drafts import sound_parts
+
+            if kind not in self.graphs:
+                lines = {each.id: each.location for each in draft.declared}
+                survey.add_graph(kind, sound_parts(*draft), lines, ())
         checks, found = InstanceChecks(list(outputs), self.settings), list[Diagnostic]()
         # Plaintext in a template is in each of its instances too.
         said = {each.message for each in self.problems.found if each.code.startswith("SECRET")}

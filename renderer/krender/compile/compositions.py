@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from krender.authoring.artifacts import Output
 from krender.authoring.compositions import Composition
@@ -15,7 +15,7 @@ from krender.compile.simpleschema import simple_schema
 from krender.compile.status import Status
 from krender.core import keys
 from krender.core.assumed import Assumed
-from krender.core.diagnostics import Location, Problems, refuse
+from krender.core.diagnostics import Diagnostic, Location, Problems, refuse
 from krender.core.frozen import frozen
 from krender.load.failures import as_refusal
 from krender.load.options import Settings
@@ -44,18 +44,23 @@ class Compiled:
         return keys.ARTIFACT_BINDINGS_FIELD in self.schema["spec"]
 
 
+class Refused(NamedTuple):
+    declared: list[Resource]  # as far as it ran
+    problems: list[Diagnostic]
+
+
 def compile_composition(
     comp: Composition[Any, Any], settings: Settings, catalog: Catalog, problems: Problems
-) -> Compiled | None:
-    """None if it is refused. Errors and warnings go to `problems`."""
-    own, compiled = Problems(), None
+) -> Compiled | Refused:
+    """Errors and warnings go to `problems`."""
+    own, compiled, declared = Problems(), None, []
     with own.collecting(comp.definition.location):
         run = new_session(comp, settings, catalog)
-        run.problems = own
+        run.problems, declared = own, run.effects
         with run.running():
             compiled = _compile(comp, run)
     problems.add(*(each.at(comp.definition.location) for each in own.found))
-    return None if own.has_errors else compiled
+    return Refused(declared, own.found) if compiled is None or own.has_errors else compiled
 
 
 def _compile(comp: Composition[Any, Any], run: Session) -> Compiled | None:
