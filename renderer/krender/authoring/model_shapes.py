@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections.abc
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from enum import Enum, Flag
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, NewType, Union, get_args, get_origin
@@ -12,6 +12,7 @@ from typing import Annotated, Any, ForwardRef, Literal, NewType, Union, get_args
 from krender.authoring.field_options import Options, merged, problem
 from krender.authoring.models import Model
 from krender.core.diagnostics import RenderError
+from krender.core.frozen import frozen
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct, Type
 
 _SCALARS: dict[Any, Scalar] = {str: STRING, int: INT, float: DOUBLE, bool: BOOL}
@@ -28,12 +29,12 @@ _SUPPORTED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     """A type with its constraints."""
 
     type: Type
-    options: Options = field(default_factory=Options)
+    options: Options = Options()
     item: Shape | None = None  # of a list or a map
     nullable: bool = False
 
@@ -43,6 +44,8 @@ def unsupported(message: str, fix: str) -> RenderError:
 
 
 def shape_of(annotation: Any, struct_of: Callable[[type[Model]], Struct]) -> Shape:
+    if type(annotation) is type and annotation in _SCALARS:
+        return Shape(_SCALARS[annotation])
     origin, args = get_origin(annotation) or annotation, get_args(annotation)
     if origin is Annotated:
         shape = shape_of(args[0], struct_of)

@@ -22,11 +22,11 @@ def unwritable(value: Any) -> Diagnostic | None:
         if isinstance(each, str):
             texts.append(each)
         elif isinstance(each, dict):
-            pending += each
+            texts += map(str, each)
             pending += each.values()
         elif isinstance(each, list):
             pending += each
-        elif isinstance(each, Literal | Binary):
+        elif isinstance(each, (Literal, Binary)):
             pending += (x.value for x in build.operands(each, "+") if isinstance(x, Literal))
     if not (found := _LOST.search("".join(texts))):
         return None

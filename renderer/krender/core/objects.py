@@ -45,12 +45,12 @@ def extent(value: Any) -> tuple[int, int]:
 
 
 def group_kind(obj: Object) -> tuple[str, str]:
-    return split_api_version(obj["apiVersion"])[0], obj["kind"]
+    return obj["apiVersion"].rpartition("/")[0], obj["kind"]
 
 
 def identity(obj: Object) -> Identity:
-    namespace, name = dig(obj, "metadata", "namespace"), dig(obj, "metadata", "name")
-    return Identity(*group_kind(obj), namespace or "", name or "")
+    own = metadata if isinstance(metadata := obj.get("metadata"), dict) else {}
+    return Identity(*group_kind(obj), own.get("namespace") or "", own.get("name") or "")
 
 
 def labels(obj: Object) -> dict[str, str]:

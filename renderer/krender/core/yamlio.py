@@ -95,7 +95,9 @@ def _write_block(value: Any, lead: str, indent: str, out: list[str]) -> None:
     if isinstance(value, dict):
         for key, item in value.items():
             head = lead + _key(key, indent)
-            if _is_block(item):
+            if type(item) is str and "\n" not in item:
+                out.append(f"{head}: {_one_line(item)}\n")
+            elif _is_block(item):
                 out.append(f"{head}:\n")
                 inner = deeper if isinstance(item, dict) else indent
                 _write_block(item, inner, inner, out)

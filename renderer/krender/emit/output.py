@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from krender.core.diagnostics import Location
-from krender.core.frozen import frozen
+from krender.core.frozen import changed, frozen
 from krender.core.objects import Object, dig
 
 
@@ -24,5 +23,5 @@ class Output:
         metadata = self.object["metadata"]
         merged = {**(dig(metadata, field) or {}), **values}
         ordered = {key: metadata[key] for key in ("name", "namespace", "labels") if key in metadata}
-        changed = {**ordered, **metadata, field: merged}
-        return replace(self, object={**self.object, "metadata": changed})
+        whole = {**ordered, **metadata, field: merged}
+        return changed(self, object={**self.object, "metadata": whole})

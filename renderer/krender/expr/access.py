@@ -78,10 +78,13 @@ _DECODERS: dict[str, Any] = {
 
 def read(operand: Any, key: Any, optional: bool) -> Any:
     """`operand[key]`. After one optional step, each later step is optional too."""
-    if isinstance(operand, Maybe):
+    if type(operand) is Record and type(key) is str:
+        found = _find_field(operand, key)
+    elif isinstance(operand, Maybe):
         return read(operand.value, key, True) if operand.present else NOTHING
-    found = _find(operand, key)
-    if isinstance(found, Unknown):
+    else:
+        found = _find(operand, key)
+    if type(found) is Unknown:
         return found
     if optional:
         return NOTHING if found is _ABSENT else Maybe(True, found)
@@ -105,8 +108,6 @@ def step(reference: str, key: Any) -> str:
 
 
 def _find(operand: Any, key: Any) -> Any:
-    if type(operand) is Record and type(key) is str:
-        return _find_field(operand, key)
     if isinstance(operand, Unknown) and operand.is_reference and isinstance(key, str | int):
         return Unknown.at(step(operand.references[0], key))
     if (unknown := merge_unknowns((operand, key))) is not None:

@@ -34,6 +34,7 @@ from krender.expr.values import (
     EvaluationError,
     Maybe,
     Missing,
+    Record,
     Unknown,
     kind_of,
     merge_unknowns,
@@ -101,7 +102,9 @@ def _read(node: Node, operand: Any, key: Any, optional: bool) -> Any:
         found = access.read(operand, key, optional)
     except Missing as error:
         raise Missing(f"{error}: {for_message(node)}", free_names(node)) from None
-    if isinstance(found, Maybe) and found.present:
+    if type(found) is Record and found.struct is node.type:
+        return found
+    if type(found) is Maybe and found.present:
         return Maybe(True, access.as_type(found.value, getattr(node.type, "value", node.type)))
     return access.as_type(found, node.type)
 

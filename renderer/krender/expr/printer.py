@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 from krender.core.diagnostics import refuse
@@ -92,6 +93,8 @@ def _print(node: Node, at_least: int) -> str:
     """The only place that writes parentheses for grouping."""
     if type(node) is Var:
         return node.name
+    if type(node) is Select and _is_plain(node.name) and not _is_hidden(node):
+        return f"{_print(node.operand, MEMBER)}.{'?' * node.optional}{node.name}"
     if type(node := _spellable(node)) is Select:
         return f"{_print(node.operand, MEMBER)}.{'?' * node.optional}{_selector(node)}"
     text = _text(node)
@@ -115,13 +118,12 @@ def _spellable(node: Node) -> Node:
     """The node, or one that means the same where kro cannot read its field after a dot."""
     if not isinstance(node, (Select, Has)):
         return node
-    struct = _struct_of(node.operand)
-    if struct and node.name in struct.members and hidden_from_cel(struct.members[node.name].type):
+    if _is_hidden(node):
         return _spellable(replace(node, operand=Call("dyn", (node.operand,))))
     if _selector(node) is not None:
         return node
     operand, key = node.operand, Literal(node.name)
-    if struct:
+    if _struct_of(node.operand):
         operand = Call("dyn", (operand,))  # a struct cannot be indexed
     if isinstance(node, Select):
         return Index(operand, key, node.optional)
@@ -130,13 +132,23 @@ def _spellable(node: Node) -> Node:
     return Call("hasValue", target=Index(operand, key, optional=True))
 
 
+@lru_cache(maxsize=1024)
+def _is_plain(name: str) -> bool:
+    return is_selector(name) and "__" not in name
+
+
+def _is_hidden(node: Select | Has) -> bool:
+    member = (struct := _struct_of(node.operand)) and struct.members.get(node.name)
+    return member is not None and hidden_from_cel(member.type)
+
+
 def _struct_of(node: Node) -> Struct | None:
     held = node.type.value if isinstance(node.type, OptionalOf) else node.type
     return held if isinstance(held, Struct) else None
 
 
 def _selector(node: Select | Has) -> str | None:
-    if is_selector(node.name) and "__" not in node.name:
+    if _is_plain(node.name):
         return node.name
     struct = _struct_of(node.operand)
     if struct and node.name in struct.members:

@@ -29,22 +29,20 @@ def loading_file() -> str | None:
 
 
 def compile_rewritten(source: str | bytes, file: str, prepare: Prepare | None = None) -> CodeType:
-    from krender.trace import rewrite, rewrite_expressions, runtime
+    from krender.trace.rewrite import compile_module
 
     tree = ast.parse(source, file)
-    data = os.fsencode(source)
-    if b"case" in data or b":=" in data:  # rewriting could hide a syntax error in these
-        compile(tree, file, "exec", dont_inherit=True)
     if prepare is not None:
-        prepare(tree, data, file)
+        prepare(tree, os.fsencode(source), file)
+    return runnable(compile_module(tree, source, file))
+
+
+def runnable(rewritten: CodeType) -> CodeType:
+    from krender.trace import rewrite_expressions, runtime
+
     setattr(builtins, rewrite_expressions.RUNTIME, runtime)
-    REWRITTEN.add(file)
-    try:
-        return compile(rewrite.rewrite(tree), file, "exec", dont_inherit=True)
-    except SyntaxError as error:
-        failure = error
-    compile(source, file, "exec", dont_inherit=True)  # the original's error, if it has one
-    raise failure
+    REWRITTEN.add(rewritten.co_filename)
+    return rewritten
 
 
 class Loader(SourceFileLoader):

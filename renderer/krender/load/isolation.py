@@ -45,7 +45,10 @@ def render_isolated(
     except OSError as error:
         raise RenderError(limits.not_started(error)) from None
     try:
-        child.send(pickle.dumps((sources, settings, folder, allowed)))
+        from krender.load.ahead import compile_ahead  # once the child is under way
+
+        ahead = compile_ahead((x for each in sources for x in each.entries), settings.root)
+        child.send(pickle.dumps((sources, settings, folder, allowed, ahead)))
         return _Supervisor(child, str(settings.root), allowed).result()
     finally:
         child.stop()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ast
-import hashlib
 import importlib
 import importlib.util
+import marshal
 import os
 import sys
 import sysconfig
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.abc import Loader as AbstractLoader
@@ -20,9 +20,10 @@ from typing import Any
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.text import read_bytes
 from krender.load import hook
+from krender.load.ahead import RECEIVED, standard_imports
 from krender.load.failures import as_refusal
+from krender.load.imports import Import
 from krender.load.threads import watching_threads
-from krender.trace.syntax import statements
 
 
 class Project(hook.Finder):
@@ -38,14 +39,14 @@ class Project(hook.Finder):
 
     def owns(self, file: str) -> bool:
         """A link out of the root counts, so that loading it is refused."""
-        return super().owns(file) or Path(file).parent in self.folders
+        return Path(file).parent in self.folders or super().owns(file)
 
     def run(self, entry: Path) -> None:
         """Under a private name, so that the file may be called `operator.py`."""
         if os.path.realpath(entry) in self.modules:
             return
-        digest = hashlib.sha256(os.fsencode(os.path.relpath(entry, self.root))).hexdigest()
-        name = f"_krender_{entry.stem}_{digest[:8]}".replace(".", "_")
+        digest = zlib.crc32(os.fsencode(os.path.relpath(entry, self.root)))
+        name = f"_krender_{entry.stem}_{digest:08x}".replace(".", "_")
         spec = importlib.util.spec_from_file_location(
             name, entry, loader=_ProjectLoader(name, str(entry), self)
         )
@@ -77,7 +78,12 @@ class _ProjectLoader(hook.Loader):
         if not self.project.owns(self.path):
             return super().get_code(fullname)
         source = read_bytes(Path(self.path), self.project.root)
-        return hook.compile_rewritten(source, self.path, self.refuse_standard_names)
+        if (prepared := RECEIVED.pop(self.path, None)) and prepared.source == source:
+            self.refuse_standard_names(prepared.standard_imports)
+            return hook.runnable(marshal.loads(prepared.code))
+        return hook.compile_rewritten(
+            source, self.path, lambda tree, *_: self.refuse_standard_names(standard_imports(tree))
+        )
 
     def exec_module(self, module: ModuleType) -> None:
         self.project.modules[real := os.path.realpath(self.path)] = module
@@ -87,18 +93,15 @@ class _ProjectLoader(hook.Loader):
             del self.project.modules[real]  # so that the next import meets the same error
             raise
 
-    def refuse_standard_names(self, tree: ast.Module, _: bytes, file: str) -> None:
-        for node in statements(tree):
-            for name in _imported(node):
-                top = name.partition(".")[0]
-                if top in sys.stdlib_module_names and self.is_local(name):
-                    message = (
-                        f"the project has a module `{top}`, and so has the standard library, "
-                        "whose module this import would get"
-                    )
-                    where = Location(file, getattr(node, "lineno", 0))
-                    fix = "rename the project's module"
-                    raise RenderError(Diagnostic("MODULE_NAME_TAKEN", message, fix, where))
+    def refuse_standard_names(self, imports: list[Import]) -> None:
+        for name, line in imports:
+            if self.is_local(name):
+                message = (
+                    f"the project has a module `{name.partition('.')[0]}`, and so has the standard "
+                    "library, whose module this import would get"
+                )
+                where, fix = Location(self.path, line), "rename the project's module"
+                raise RenderError(Diagnostic("MODULE_NAME_TAKEN", message, fix, where))
 
     def is_local(self, name: str) -> bool:
         parts = name.split(".")
@@ -110,12 +113,6 @@ class _ProjectLoader(hook.Loader):
             for file in (base.with_suffix(".py"), base / "__init__.py")
         ]
         return any(file.is_file() and not file.samefile(self.path) for file in candidates)
-
-
-def _imported(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-        return [node.module, *(f"{node.module}.{each.name}" for each in node.names)]
-    return [each.name for each in node.names] if isinstance(node, ast.Import) else []
 
 
 @contextmanager

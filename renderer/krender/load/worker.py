@@ -22,7 +22,7 @@ from krender.core.diagnostics import (
     is_user_file,
     refuse,
 )
-from krender.load import answers, limits, programs
+from krender.load import ahead, answers, limits, programs
 from krender.load.child import ASK_FOR_STACK
 from krender.load.options import Rendered
 from krender.load.sandbox import kernel
@@ -91,7 +91,8 @@ def _render(parent: _Parent, installed: tuple[str, ...]) -> Rendered:
     sys.path[:] = import_path()
     from krender.pipeline import render  # before the request comes, to save its wait
 
-    sources, settings, folder, allowed = pickle.loads(parent.receive())
+    sources, settings, folder, allowed, prepared = pickle.loads(parent.receive())
+    ahead.RECEIVED.update(prepared)
     os.chdir(folder)
     programs.ask_parent = parent.kustomize
     _note_uncached(parent.uncached)

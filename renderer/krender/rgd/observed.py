@@ -107,7 +107,7 @@ def partly_known(value: Any, type_: Type, reference: str) -> Any:
         return value
     fields = {
         key: item
-        if type(item) is str
+        if not isinstance(item, (dict, list))
         else partly_known(item, type_of_field(type_, key), step(reference, key))
         for key, item in value.items()
     }

@@ -187,6 +187,8 @@ def _either_node(value: Any) -> Node:
 
 def read(node: Node, observed: bool = False) -> Any:
     """What Python sees in a field or an element."""
+    if type(node.type) is not Scalar or node.type is STRING:
+        return Sym(node, observed)
     if observed and node.type == BYTES:  # in Kubernetes' spelling it is base64 text
         return Sym(build.call("base64.encode", STRING, node), observed)
     if observed and node.type == TIMESTAMP:

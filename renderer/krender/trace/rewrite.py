@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import ast
 import copy
+import os
 from collections.abc import Iterator, Sequence
+from types import CodeType
 from typing import Any, NamedTuple
 
 from krender.core.frozen import changed, frozen
@@ -35,10 +37,19 @@ _CLOSED = {*_DEFINITIONS, ast.Lambda, *LEAVES}
 _NAMING = {*_DEFINITIONS, ast.MatchAs, ast.MatchStar, ast.MatchMapping, ast.ExceptHandler}
 
 
-def rewrite(module: ast.Module) -> ast.Module:
+def compile_module(module: ast.Module, source: str | bytes, file: str) -> CodeType:
+    """Changes the tree. A syntax error is the one that the original has."""
+    text = os.fsencode(source)
+    if b"case" in text or b":=" in text:  # rewriting could hide an error in these
+        compile(module, file, "exec", dont_inherit=True)
     sort_sets(module)
     _rewrite_functions(module)
-    return module
+    try:
+        return compile(module, file, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        failure = error
+    compile(source, file, "exec", dont_inherit=True)
+    raise failure
 
 
 def _rewrite_functions(module: ast.Module) -> None:
