@@ -26,6 +26,7 @@ _MAX_DEPTH = 16
 _MOST_PARTS = 150_000  # of all uses of named types; the API server stores far fewer
 _RESPELT = "x-krender-respelt"
 _SCALARS = {"string": "string", "integer": "integer", "float": "number", "boolean": "boolean"}
+_MEANT = {"number": "float", "double": "float", "int": "integer", "any": "object"}
 _BOOLEANS = dict.fromkeys(["1", "t", "T", "true", "TRUE", "True"], True) | dict.fromkeys(
     ["0", "f", "F", "false", "FALSE", "False"], False
 )
@@ -187,7 +188,7 @@ class SchemaBuilder:
         if name not in self.types:
             word = re.split(r"[\s=]", name)[0]  # with the bar forgotten, a default may follow
             known = [*_SCALARS, "object", *map(str, self.types)]
-            fix = _MARKER_FORM if word != name else suggest(word, known)
+            fix = _MARKER_FORM if word != name else suggest(_MEANT.get(word, word), known)
             _refuse(path, f"the type `{word}{'' if word == name else ' ...'}` is unknown", fix)
         if name in self.building:
             chain = " -> ".join([*self.building[self.building.index(name) :], name])

@@ -88,7 +88,7 @@ def read(text: object, steps: Steps, place: Place, report: Report) -> Written | 
         line += source.count("\n")
     refused = len(report.found) > before
     if any("${" in source for source, is_expression in pieces if not is_expression):
-        fix = 'close it with `}`, or write `${"${"}` for literal text'
+        fix = 'close it with `}`: it is now plain text; if that is meant, write `${"${"}`'
         report.error_from((0, 10, 0), "CEL_SYNTAX", steps, "refuses an unclosed `${`", fix)
     if not parts and not refused:
         return None
@@ -118,7 +118,8 @@ def _parsed(source: str) -> Node:
 
 
 def _as_shell_variable(error: RenderError, source: str) -> RenderError:
-    if not re.fullmatch(_SHELL_VARIABLE, source):
+    is_lone_word = source.isidentifier() and error.diagnostics[0].fix.startswith("use one of")
+    if not is_lone_word and not re.fullmatch(_SHELL_VARIABLE, source):
         return error
     return RenderError(*(replace(each, fix=_LITERALLY) for each in error.diagnostics))
 
@@ -134,7 +135,10 @@ def _typed(node: Node, source: str, place: Place, report: Report) -> Node:
 
 def _misplaced(node: Node, place: Place, report: Report) -> Iterator[Diagnostic]:
     for name in free_names(node):
-        if name not in place.scope and (fix := place.out_of_reach(name)):
+        if name in ("spec", "metadata") and name not in place.scope and "schema" in place.scope:
+            message = f"`{name}` is not defined here"
+            yield Diagnostic("CEL_UNKNOWN_NAME", message, f"write `schema.{name}`")
+        elif name not in place.scope and (fix := place.out_of_reach(name)):
             yield Diagnostic("CEL_UNKNOWN_NAME", f"{place.name} cannot read `{name}`", fix)
     for each in walk(node):
         if not isinstance(each, Call):

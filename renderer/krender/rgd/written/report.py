@@ -48,7 +48,7 @@ class Report:
         if self.kro_version >= version:
             self.error(code, steps, f"kro {dotted(self.kro_version)} {what}", fix)
         else:
-            message = f"this works on kro {dotted(self.kro_version)}, but {dotted(version)} {what}"
+            message = f"kro {dotted(self.kro_version)} takes this, but {dotted(version)} {what}"
             self.warn("LATER_KRO_BREAKS", steps, message, fix)
 
     @contextmanager

@@ -159,7 +159,7 @@ def _check_template(entry: Entry, steps: Steps, report: Report) -> None:
     body, metadata = entry.body, entry.metadata
     for field, shape in (("apiVersion", str), ("kind", str), ("metadata", dict)):
         if not isinstance(body.get(field), shape):
-            what = "a map, which is no expression" if shape is dict else "a string"
+            what = "it as a map, with a `name`" if shape is dict else "it as a string"
             code = "RGD_MALFORMED" if field in body else "MISSING_FIELD"
             report.error(code, (*steps, field), f"a template needs `{field}`", f"write {what}")
     if isinstance(body.get("metadata"), dict) and metadata.get("name") in (None, ""):
