@@ -1,6 +1,5 @@
 """The registry describes exactly the codes of the source, and the manual's page is made from it."""
 
-import ast
 import re
 from collections import Counter
 from pathlib import Path
@@ -12,31 +11,28 @@ from krender.cli.explain import explain, page
 from krender.codes import LEVELS, entries, levels
 
 ROOT = Path(__file__).parents[1]
-CODE = re.compile(r"[A-Z][A-Z0-9]+(_[A-Z0-9]+)+")
-VARIABLE = re.compile(r"(ARGOCD|GITHUB|GIT|KRENDER|KUBERNETES|KUSTOMIZE|LC|LD|DYLD)_|\w+_PROXY$")
-MAKERS = ("Diagnostic", "Veto", "failure", "refuse")  # whose first argument is a code
+# A string IN_CAPS that is no part of a dict of variables, or a single word that is given as a code.
+CODE = re.compile(
+    r'"([A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+)"(?![:}])|\b(?:Diagnostic|Veto|failure|refuse)\(\s*"([A-Z]+)"'
+)
+NO_CODE = re.compile(
+    r"(ARGOCD|GITHUB|GIT|KRENDER|KUBERNETES|KUSTOMIZE|LC|LD|DYLD|SC)_|\w+_PROXY$|TYPE_CHECKING$"
+)
 
 
 def codes_in(text):
-    """Strings IN_CAPS that name nothing else, and single words that are given as a code."""
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            named = CODE.fullmatch(node.value) and node.value != "TYPE_CHECKING"
-            if named and not VARIABLE.match(node.value):
-                yield node.value
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in MAKERS and node.args:
-            first = getattr(node.args[0], "value", None)
-            if isinstance(first, str) and re.fullmatch("[A-Z]+", first):
-                yield first
+    found = (long or short for long, short in CODE.findall(text))
+    return {each for each in found if not NO_CODE.match(each)}
 
 
 def test_codes_are_found_wherever_they_are_written():
     text = 'f("AA_B1" if x else "K8S_X"); refuse("LONE"); g("GET"); environ["KRENDER_DEBUG"]'
-    assert set(codes_in(text)) == {"AA_B1", "K8S_X", "LONE"}
+    assert codes_in(text) == {"AA_B1", "K8S_X", "LONE"}
 
 
 def test_the_registry_holds_exactly_the_codes_of_the_source():
-    files = (ROOT / "renderer").rglob("*.py")
+    # The integrations are compositions: they report nothing, and name their charts' variables.
+    files = (x for x in (ROOT / "renderer").rglob("*.py") if x.parent.name != "integrations")
     used = {code for file in files for code in codes_in(file.read_text(encoding="utf-8"))}
     described = Counter(each.code for each in entries())
     assert sorted(used - described.keys()) == [], "describe these in renderer/krender/codes/"

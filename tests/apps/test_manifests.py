@@ -4,7 +4,17 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.apps.support import API, REPO, applications, as_python, obj, project, root, verdicts
+from tests.apps.support import (
+    API,
+    REPO,
+    applications,
+    as_python,
+    findings,
+    obj,
+    project,
+    root,
+    verdicts,
+)
 from tests.cli_support import invoke, objects_in
 from tests.support import write
 
@@ -110,6 +120,7 @@ def test_they_fit_argo_cds_own_crd(made, shared_data):
         ("[]", "", INVALID),
         ("app('a')", "", INVALID),
         ("['a']", "", INVALID),
+        ("{app('a')}", "", INVALID),
         ("[app(parameter('missing'))]", "", INVALID),
         ("[app('a', namespace='a.b')]", "", "INVALID_NAME"),
         ("[app('a', needs=['db'])]", "", INVALID),
@@ -133,8 +144,8 @@ def test_they_fit_argo_cds_own_crd(made, shared_data):
         ("[app('a', plugin=False)]", "", INVALID),
         ("[app('a', helm={'releaseName': 'x'})]", "", INVALID),
         ("[app('a', annotations={'argocd.argoproj.io/sync-wave': '3'})]", "", INVALID),
-        ("[app('a', parameters={'tier': 1})]", "", "OPTION_INVALID"),
-        ("[app('a', parameters={'tier': None})]", "", "OPTION_INVALID"),
+        ("[app('a', parameters={'tier': 1})]", "", INVALID),
+        ("[app('a', parameters={'tier': None})]", "", INVALID),
         ("[app('a', options={'mode': 'fast'})]", "", "OPTION_INVALID"),
         ("[app('a', options={'tier': 'x'})]", "", "OPTION_UNKNOWN"),
         ("[app('a', parameters={'teir': 'x'})]", "", "UNUSED_PARAMETER?"),
@@ -174,6 +185,13 @@ def test_options_that_stall_an_rgd_with_its_instance(tmp_path, argument, expecte
     source = root(f"[app('a', {argument})]", "provides=[apps.Secret('db')]")
     assert verdicts(project(tmp_path, source, a=WITH_INSTANCE)) == [expected]
     assert verdicts(project(tmp_path, source, a=API)) == []
+
+
+def test_a_path_from_the_files_own_folder_is_corrected(tmp_path):
+    write(project(tmp_path, ""), {"top/root.py": root("[app('a', path='../a')]")})
+    assert [each.fix for each in findings(tmp_path / "top")] == [
+        "write it from the project's root: `a`"
+    ]
 
 
 def test_paths_start_at_the_top_of_the_repository(tmp_path, monkeypatch):

@@ -34,7 +34,6 @@ def test_each_kind_by_hand(tmp_path, kind):
         (f"[app('a', {needs})]", "", [MISSING]),
         (f"[app('a', {needs}), app('b', {provides})]", "", [LATE]),
         (f"[app('a', {provides}), app('b', {provides})]", "", [TWICE]),
-        (f"[app('a', {needs}, {provides})]", "", []),
         (f"[app('a', {needs})]", provides, []),
         (f"[app('a', {provides}), app('b', {needs}), app('c', {needs})]", "", []),
     ]:  # fmt: skip
@@ -45,6 +44,7 @@ def test_each_kind_by_hand(tmp_path, kind):
 @pytest.mark.parametrize(
     ("members", "arguments", "expected"),
     [
+        (f"[app('a', needs=[apps.Secret('db')], {HAS_DB})]", "", []),
         ("[app('a'), app('a', path='b')]", "", [TWICE]),
         ("[app('a'), app('a', path='b', cluster='far')]", "", [TWICE]),
         ("[(one := app('a')), one]", "", [TWICE]),

@@ -92,6 +92,9 @@ class Application:
         path = os.fspath(path) if isinstance(path, os.PathLike) else path
         self.path, self.chart = _text(path, "Application.path"), _text(chart, "Application.chart")
         self.parameters = _mapping(parameters, "Application.parameters")
+        for key in (key for key, value in self.parameters.items() if not isinstance(value, str)):
+            fix = "convert it with `str()`, or leave it out"
+            raise invalid("Application.parameters", f"has a `{key}` that is not a string", fix)
         self.options = _mapping(options, "Application.options")
         self.needs = _objects(needs, "Application.needs")
         self.provides = _objects(provides, "Application.provides")
@@ -168,6 +171,8 @@ def group(
         message = "a group is rendered beside the RGDs, so it cannot be declared in a composition"
         raise refuse("INSIDE_COMPOSITION", message, fix="move it to module level")
     field = "group.applications"
+    if isinstance(applications, set | frozenset):
+        raise invalid(field, "is a set, which has no order", "use a list")
     waves = [x if isinstance(x, list | tuple) else [x] for x in listed(applications, field)]
     members = [(n, x) for n, same in enumerate(waves, checked_wave(wave) or 0) for x in same]
     if not members:

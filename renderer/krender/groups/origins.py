@@ -53,7 +53,7 @@ def origin_of(app: Application, group: Group, settings: Settings) -> Origin:
         if app.read or f"{origin.path}/".startswith("../"):
             message = f"`{app.path}` leads outside the project, and a render reads nothing there"
             fix = "put a krender.toml in a folder that holds both, and write the path from there"
-            raise _refusal(app, "OUTSIDE_ROOT", message, fix)
+            raise _refusal(app, "OUTSIDE_ROOT", message, _from_root(app, settings.root) or fix)
         return _unseen(app, origin, "is outside the project")
     if not folder.is_dir():
         if is_current:
@@ -138,17 +138,25 @@ def _repository(url: str) -> str:
     return url.lower().rstrip("/").removesuffix(".git")
 
 
+def _from_root(app: Application, root: Path) -> str | None:
+    """The fix for a path that is written from the folder of the Python file."""
+    beside = Path(app.location.file).parent if app.location else root
+    meant = Path(os.path.realpath(beside / (app.path or "")))
+    if meant.is_relative_to(root) and meant.is_dir():
+        return f"write it from the project's root: `{meant.relative_to(root)}`"
+    return None
+
+
 def _not_found(app: Application, folder: Path, root: Path) -> RenderError:
-    path, beside = app.path or "", Path(app.location.file).parent if app.location else root
     fix = "write the path from the project's root: the folder of krender.toml, or else the group's"
     if folder.exists():
         fix = "name the folder that holds this file"
-    elif (meant := Path(os.path.realpath(beside / path))).is_relative_to(root) and meant.is_dir():
-        fix = f"write it from the project's root: `{meant.relative_to(root)}`"
+    elif meant := _from_root(app, root):
+        fix = meant
     elif folder.parent.is_dir():
         near = suggest(folder.name, (x.name for x in folder.parent.iterdir() if x.is_dir()))
         fix = near if near.startswith("did you") else fix
-    message = f"the project has no folder `{path}` for the Application `{app.name}`"
+    message = f"the project has no folder `{app.path}` for the Application `{app.name}`"
     return _refusal(app, "PATH_NOT_FOUND", message, fix)
 
 
