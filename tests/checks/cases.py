@@ -24,6 +24,8 @@ from tests.checks.objects import (
     pod,
     policy,
     reading,
+    release,
+    repository,
     sealed_secret,
     secret,
     service,
@@ -95,11 +97,15 @@ CASES = {
             with_volume(projected={"sources": [{"secret": {"name": "db"}}]}),
             pod(imagePullSecrets=[{"name": "db"}]),
             [ingress(tls=TLS), service()],
+            release(),
+            repository(),
             [reading(), config_map()],
             [reading(), external_secret(target={"name": "other"})],
         ],
         [
             reading(optional=True),
+            release(optional=True),
+            [release(valuesKey="url"), repository(), secret()],
             *([reading(), each] for each in (secret(), sealed_secret(), external_secret())),
             *([reading(), sops_secret(name)] for name in ("db", ENCRYPTED)),
             [reading(), external_secret("other", target={"name": "db"})],
@@ -182,6 +188,7 @@ CASES = {
                 for x in (secret, sealed_secret, external_secret, sops_secret)
             ),
             [reading("configMapKeyRef", "uri"), config_map()],
+            [release(valuesKey="uri"), secret()],
             [
                 with_volume(configMap={"name": "db", "items": [{"key": "uri", "path": "p"}]}),
                 config_map(),

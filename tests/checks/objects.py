@@ -87,6 +87,16 @@ def sops_secret(name="db"):
     )
 
 
+def release(**source):
+    spec = {"interval": "1m", "valuesFrom": [{"kind": "Secret", "name": "db", **source}]}
+    return obj("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec=spec)
+
+
+def repository():
+    spec = {"url": "https://example.com", "secretRef": {"name": "db"}}
+    return obj("source.toolkit.fluxcd.io/v1", "HelmRepository", spec=spec)
+
+
 def certificate():
     return obj("cert-manager.io/v1", "Certificate", "site", spec={"secretName": "db"})
 

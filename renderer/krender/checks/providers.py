@@ -110,7 +110,7 @@ def trust_bundle(subject: Subject, obj: Object) -> None:
 
 def claims_of(stateful_set: Subject, templates: Any) -> None:
     namespace = stateful_set.namespace if isinstance(stateful_set.namespace, str) else None
-    for _, each in entries(templates):
+    for each in templates if isinstance(templates, list) else [UNKNOWN]:
         parts = (at(each, "metadata", "name"), stateful_set.name, "*")
         pattern = "-".join(part if isinstance(part, str) else "*" for part in parts)
         stateful_set.world.declared.add(Assumed("PersistentVolumeClaim", pattern, namespace))

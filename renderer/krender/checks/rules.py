@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from krender.checks import bindings, providers, scaling, selections, services, volumes, workloads
+from krender.checks import (
+    bindings,
+    flux,
+    providers,
+    scaling,
+    selections,
+    services,
+    volumes,
+    workloads,
+)
 from krender.checks.naming import check_metadata
 from krender.checks.subjects import Subject
 from krender.checks.values import UNKNOWN, at
@@ -52,6 +61,8 @@ _RULES: dict[tuple[str, str], _Rule] = {
     ("bitnami.com", "SealedSecret"): providers.sealed_secret,
     ("cert-manager.io", "Certificate"): providers.certificate,
     ("external-secrets.io", "ExternalSecret"): providers.external_secret,
+    ("helm.toolkit.fluxcd.io", "HelmRelease"): flux.check_release,
+    ("source.toolkit.fluxcd.io", "HelmRepository"): flux.check_source,
     ("isindir.github.com", "SopsSecret"): providers.sops_secret,
     ("monitoring.coreos.com", "PodMonitor"): selections.check_monitor,
     ("monitoring.coreos.com", "ServiceMonitor"): selections.check_monitor,

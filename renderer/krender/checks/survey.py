@@ -23,6 +23,7 @@ from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
 from krender.rgd.graph import Expression, Graph, Resource
 from krender.schemas.catalog import Catalog, Kind
+from krender.trace import graph as traced
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
 _Kind = tuple[str, str]
@@ -40,6 +41,7 @@ class _Source:
         self.resources, self.origins, self.assumed = resources, origins, list(assumed)
         self.is_written = any(each.prefix for each in origins.values())
         self.watched: dict[str, fields.Watched] = {}
+        self.said: set[str] = set()  # codes that have been reported for it already
         self.has_branches = self.has_instances = False
         for id_, resource in resources.items():
             if resource.external:
@@ -70,6 +72,17 @@ class Survey:
     ) -> None:
         origins = {id_: Origin(lines.get(id_), (), x) for id_, x in resources.items()}
         self.sources[kind] = _Source(resources, origins, assumed)
+
+    def add_draft(
+        self, kind: _Kind, declared: Sequence[traced.Resource], problems: Sequence[Diagnostic]
+    ) -> None:
+        """Of a composition that was refused."""
+        from krender.checks.drafts import sound_parts
+
+        lines = {each.id: each.location for each in declared}
+        self.add_graph(kind, sound_parts(declared, problems), lines, ())
+        # A contract reports its own collisions, by its members' names.
+        self.sources[kind].said = {x.code for x in problems if x.code.startswith("DUPLICATE")}
 
     def add_written_graph(self, kind: _Kind, graph: Graph, rgd: Output) -> None:
         origins = {}
@@ -173,17 +186,17 @@ class Survey:
         """Those of which their instances have not shown everything, or have shown a fault."""
         at_fault = {each.subject.origin for each in self.world.findings}
         worlds = [
-            self._template_world(source)
+            (source, self._template_world(source))
             for source in self.sources.values()
             if source.is_written
             or source.has_branches
             or any(x in at_fault or not x.used for x in source.origins.values())
         ]
-        for each in worlds:
+        for _, each in worlds:
             self.world.absorb(each)
-        for each in worlds:
+        for _, each in worlds:
             each.run_deferred()
-        return [finding for each in worlds for finding in each.findings]
+        return [x for source, each in worlds for x in each.findings if x.code not in source.said]
 
     def _template_world(self, source: _Source) -> World:
         from krender.checks.templates import template_world

@@ -58,7 +58,8 @@ def check_workload(subject: Subject, obj: Object) -> None:
 def note_pods(subject: Subject, obj: Object) -> None:
     """Of a custom kind that has a pod template, as an Argo Rollout does."""
     template = at(obj, "spec", "template")
-    if isinstance(template, dict) and at(template, "spec", "containers") is not None:
+    has_pods = isinstance(template, dict) and at(template, "spec", "containers") is not None
+    if has_pods or subject.kind == "Rollout.argoproj.io":
         labels = at(template, "metadata", "labels")
         subject.world.label("Pod", Labelled(subject, labels, Pods(None, UNKNOWN)))
 

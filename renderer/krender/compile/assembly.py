@@ -218,11 +218,8 @@ class Assembly:
                 compiled = self.by_kind[kind]
                 survey.add_graph(kind, graph.resources, compiled.locations, compiled.assumed)
         for kind, draft in self.drafts.items():
-            from krender.checks.drafts import sound_parts
-
             if kind not in self.graphs:
-                lines = {each.id: each.location for each in draft.declared}
-                survey.add_graph(kind, sound_parts(*draft), lines, ())
+                survey.add_draft(kind, *draft)
         checks, found = InstanceChecks(list(outputs), self.settings), list[Diagnostic]()
         # Plaintext in a template is in each of its instances too.
         said = {each.message for each in self.problems.found if each.code.startswith("SECRET")}
