@@ -76,7 +76,7 @@ def _listing(known: Sequence[Entry]) -> str:
 def _text(entry: Entry) -> str:
     detail = re.sub(r"\[[^\]]+\]\(([\w-]+\.md)[^)]*\)", r"docs/\1", entry.detail.strip())
     text = f"{entry.code} ({entry.level}): {entry.summary}\n\n{detail}\n"
-    if "warning" in entry.level and not entry.section.startswith("krender-job"):
+    if "warning" in entry.level and not entry.section.startswith(("krender", "Import")):
         text += (
             f"\nTo drop the warning, end its line with `# krender: ignore[{entry.code}]`,\n"
             "or list the code under `silence` in krender.toml.\n"
