@@ -7,7 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from krender.expr.nodes import Call, Has, Literal, Node, Select, Var, free_names, walk
+from krender.expr.nodes import (
+    Call,
+    Has,
+    Index,
+    Literal,
+    Macro,
+    Node,
+    Select,
+    Var,
+    free_names,
+    map_children,
+    walk,
+)
 from krender.expr.printer import to_cel
 from krender.expr.types import DYN, INT, STRING, ListOf, MapOf, OptionalOf, Type
 from krender.importing.layout import (
@@ -29,7 +41,7 @@ from krender.trace import build
 
 Slot = tuple[str, Node]  # a resource's id or `status`, and an expression of it in normal form
 _PYTHON_TYPES = {type_: cls.__name__ for cls, type_ in build.TYPE_OF.items() if cls is not bytes}
-_LONGEST_HOLE = 48
+_LONGEST_HOLE, _LONGEST_NAME = 48, 24
 
 
 class Forms:
@@ -66,6 +78,13 @@ def python_type(type_: Type) -> str | None:
 
 def _is_open(type_: Type) -> bool:
     return not getattr(type_, "choices", ())
+
+
+def on_one_line(code: Clauses) -> Clauses:
+    """For the right side of an assignment, which ruff splits at brackets before operators."""
+    if not code.open and len(flat(code)) > WIDTH - _LONGEST_NAME - len(f"{INDENT}0 = "):
+        raise Unnatural
+    return code
 
 
 class Writer:
@@ -111,16 +130,23 @@ class Writer:
         yield self.raw(build.dyn(node), type_)
 
     def raw(self, node: Node, type_: Type | None = None) -> Code:
-        marks = {name: Var(f"\0{name}\0") for name in self.passed}
-        marked = {name: replace(mark, type=_type_of(name, node)) for name, mark in marks.items()}
-        pieces = re.split("\0(.*?)\0", to_cel(build.substitute(node, marked)))
-        parts = [
-            self.natural.variables[each] if position % 2 else Text([each])
-            for position, each in enumerate(pieces)
-            if each
-        ]
+        pieces = to_cel(self.marked(node, self.passed)).split("\0")
+        parts = [x if position % 2 else Text([x]) for position, x in enumerate(pieces) if x]
         named = _PYTHON_TYPES.get(type_ or node.type)
         return call("cel.expr", *parts, type=named, guarded="False" if self.waits(node) else None)
+
+    def marked(self, node: Node, passed: set[str]) -> Node:
+        """With Python's text, between NULs, for what CEL knows only as a Python value."""
+        if isinstance(node, Var) and node.name in passed:
+            return replace(node, name=f"\0{self.natural.variables[node.name]}\0")
+        if isinstance(node, Select | Index) and (
+            text := self.natural.artifact_output(normal(node))
+        ):
+            return Var(f"\0{text}\0", type=STRING)
+        if isinstance(node, Macro):
+            args = (self.marked(each, passed.difference(node.variables)) for each in node.args)
+            return replace(node, target=self.marked(node.target, passed), args=tuple(args))
+        return map_children(node, lambda child: self.marked(child, passed))
 
     def waits(self, node: Node) -> bool:
         """Whether it may read what is not there."""
@@ -143,9 +169,9 @@ class Writer:
     def hole(self, piece: Node, quoting: bool) -> Hole:
         match piece:
             case Call("string", (held,), None) if held.type == INT:
-                natural = [*self.naturally(held, 0)]
+                natural = [*self.naturally(held, 0, on_one_line)]
             case _:  # an f-string would give Python's text of any type
-                natural = [] if piece.type == DYN else [*self.naturally(piece, 0)]
+                natural = [] if piece.type == DYN else [*self.naturally(piece, 0, on_one_line)]
         code = self.forms.pick((self.owner, piece), [*natural, *self.explicitly(piece, STRING)])
         source = flat(code)
         unfit = r"""[\\#'{}"]""" if quoting else r"[\\#'{}]"
@@ -161,11 +187,8 @@ class Writer:
         return known
 
 
-def _type_of(name: str, node: Node) -> Type:
-    return next((each.type for each in walk(node) if each == Var(name)), DYN)
-
-
 def _name_for(node: Node) -> str:
     roots = [name for name in free_names(node) if name != "schema"]
     last = next((each.name for each in walk(node) if isinstance(each, Select)), "text")
-    return snake_case(" ".join([*roots[:1], last]))[:_LONGEST_HOLE]
+    whole = snake_case(" ".join([*roots[:1], last]))
+    return whole if len(whole) <= _LONGEST_NAME else snake_case(last)[:_LONGEST_NAME]

@@ -8,7 +8,7 @@ from typing import Any
 
 from krender.expr.nodes import Node, Select, Ternary, Var, free_names
 from krender.expr.types import OptionalOf
-from krender.importing.expressions import Forms, Writer, python_type
+from krender.importing.expressions import Forms, Writer, on_one_line, python_type
 from krender.importing.layout import (
     INDENT,
     WIDTH,
@@ -87,26 +87,26 @@ class Function:
         self.add(writer, self.declaration(writer, resource, depth), depth, lead)
 
     def condition(self, resource: Resource) -> None:
-        writer, terms = Writer(resource.id, self.natural, self.forms, self.known), []
+        writer, terms = Writer(resource.id, self.natural, self.forms, self.known), {}
         for test, owner in self.source.conditions[resource.id].items():
             writer.owner = owner
-            terms.append(_as_operand(writer.value(test, 3), test))
+            terms[test] = writer.value(test, 3, wrap=on_one_line)
             writer.natural = writer.natural.given(test)
-        writer.owner, texts = resource.id, [*map(flat, terms)]
+        writer.owner, many = resource.id, len(terms) > 1
+        texts = [f"({flat(x)})" if many and _is_loose(k, x) else flat(x) for k, x in terms.items()]
         if len(f"{INDENT}if {' and '.join(texts)}:") > WIDTH:
             # Named, since ruff would split the line at one of their own brackets.
-            name = snake_case(f"with {resource.id}")
-            texts = [writer.assigned(name, x) if _has_brackets(x) else flat(x) for x in terms]
-        if isinstance(only := terms[0], Clauses) and texts == [flat(only)]:
-            self.add(writer, only._replace(open="", close=""), 1, "if ", ":")
-        else:
-            clauses = [texts[0], *(f"and {each}" for each in texts[1:])]
-            self.add(writer, Clauses("", clauses, ""), 1, "if ", ":")
+            texts = [
+                writer.assigned("wanted", code) if "(" in text or "[" in text else text
+                for text, code in zip(texts, terms.values(), strict=True)
+            ]
+        clauses = [texts[0], *(f"and {each}" for each in texts[1:])]
+        self.add(writer, Clauses("", clauses, ""), 1, "if ", ":")
 
     def loop(self, writer: Writer, iterator: str, items: Node, depth: int) -> None:
         # Over a list that Python could count, the loop would declare the id once for each item.
         known = isinstance(normal(items), Var | Select) or getattr(items, "function", "")
-        code = writer.value(items, depth + 1) if known else writer.raw(items)
+        code = writer.value(items, depth + 1, wrap=on_one_line) if known else writer.raw(items)
         name = self.natural.names.new(snake_case(iterator))
         text = flat(code)
         if text.startswith("list(range("):
@@ -194,7 +194,8 @@ class Function:
             return Clauses("", [flat(code), f"if {test}", "else None"], "")
 
         writer.natural = self.natural.given(*tests) if tests else self.natural
-        code = writer.value(node, depth + 1, wrap=guarded if tests else None)
+        # Further down, None would leave `{}` where kro leaves out the parent too.
+        code = writer.value(node, depth + 1, wrap=guarded if tests and depth == 2 else None)
         nullable = tests or isinstance(node.type, OptionalOf)
         return (annotation or "Any") + " | None" * bool(nullable), code
 
@@ -210,10 +211,7 @@ def _template(writer: Writer, value: Any, depth: int) -> Code:
     return call("cel.expr", quoted("dyn(null)")) if value is None else constant(value)
 
 
-def _as_operand(code: Code, test: Node) -> Code:
+def _is_loose(test: Node, code: Code) -> bool:
+    """Whether it binds less tightly than `and`."""
     loose = getattr(test, "operator", None) == "||" or isinstance(test, Ternary)
-    return code._replace(open="(", close=")") if loose and isinstance(code, Clauses) else code
-
-
-def _has_brackets(code: Code) -> bool:
-    return any(each in flat(code) for each in "([")
+    return loose and isinstance(code, Clauses) and len(code.clauses) > 1

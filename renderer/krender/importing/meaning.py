@@ -54,11 +54,16 @@ def normal(node: Node) -> Node:
         case Call("orValue", (other,), Select(operand, name, True) as read) if not is_optional_step(
             operand
         ):
-            return Ternary(Has(operand, name, type=BOOL), strict(read), other, type=node.type)
+            there = Has(operand, name, type=BOOL)
+            return normal(Ternary(there, strict(read), other, type=node.type))
         case Call("value", (), Select(operand, _, True) as read) if not is_optional_step(operand):
             return strict(read)
         case Ternary(test, Call("optional.of", (held,)), Call("optional.none")):
             return _as_optional(test, held) or node
+        case Ternary(Has(operand, name) as test, then, Literal(False)) if (
+            then.type == BOOL and then == Select(operand, name)
+        ):
+            return build.every(test, then)
         case Ternary(Unary("!", test), then, otherwise):
             return Ternary(test, otherwise, then, type=node.type)
         case Unary("!", operand):

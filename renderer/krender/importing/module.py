@@ -18,6 +18,7 @@ from krender.importing.layout import (
     INDENT,
     Bracket,
     Code,
+    Labelled,
     call,
     constant,
     excused,
@@ -61,7 +62,8 @@ def written_module(
 ) -> Block:
     models = Models(names := Names())
     functions = [names.new(snake_case(each.source.schema["kind"])) for each in rgds]
-    definitions: list[Block] = []
+    unknown: Block = [(None, f"{x} = {quoted(key)}") for key, x in artifacts.items() if x[0] != '"']
+    definitions = [unknown] if unknown else []
     statements: list[Block] = [[(Origin(x), line) for line in _manifest(x.object)] for x in plain]
     for rgd, name in zip(rgds, functions, strict=True):
         function = _function(rgd, name, models, artifacts)
@@ -173,10 +175,11 @@ def _manifest(obj: Object) -> Iterable[str]:
 def _instance(
     obj: Object, function: str, source: Source, models: Models, artifacts: Mapping[str, str]
 ) -> Code:
-    def named(value: Any) -> Any:
+    def named(value: Any) -> Code:
         if not isinstance(value, dict):
-            return value
-        return {artifacts.get(key, key): named(each) for key, each in value.items()}
+            return constant(value)
+        entries = ((artifacts.get(key) or quoted(key), named(x)) for key, x in value.items())
+        return Bracket("{", [Labelled(f"{key}: ", each) for key, each in entries], "}")
 
     spec, notes = obj.get("spec") or {}, dict(annotations(obj))
     bound = dig(spec, keys.ARTIFACT_BINDINGS_FIELD) if has_bindings(source.rgd) else None
@@ -190,7 +193,7 @@ def _instance(
         constant(dig(obj, "metadata", "name")),
         namespace=_given(source.graph.namespaced and dig(obj, "metadata", "namespace")),
         spec=models.value(*_spec_of(source), spec),
-        artifacts=_given(named(bound)),
+        artifacts=named(bound) if bound else None,
         labels=_given(labels(obj)),
         annotations=_given(notes),
         wave=wave,

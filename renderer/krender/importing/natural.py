@@ -72,7 +72,7 @@ class Natural:
     fields: Mapping[FieldKey, ModelField]
     variables: Mapping[str, str]  # Python's text for each id and iterator
     names: Names
-    artifacts: Mapping[str, str]  # names by their keys
+    artifacts: Mapping[str, str]  # Python's text for each key
     facts: frozenset[Node] = frozenset()
     awaiting: bool = False  # a resource's field is read as CEL reads it, with no None or zero
 
@@ -129,11 +129,8 @@ class Natural:
                 return self.variables[name]
             case Select() if node in (_SPEC, _META):
                 return "spec" if node == _SPEC else "meta"
-            case Select(Select(Select(spec, keys.ARTIFACT_BINDINGS_FIELD), first), second) if (
-                spec == _SPEC
-            ):
-                name, output = (quoted(self.artifacts.get(x, x)) for x in (first, second))
-                return f"artifact({name}).output({output})"
+            case Select() if output := self.artifact_output(node):
+                return output
             case Select(operand, name, False) if operand == _META:
                 if name in ("name", "namespace", "uid", "labels", "annotations"):
                     return f"meta.{name}"
@@ -151,6 +148,13 @@ class Natural:
             case Call():
                 return self.text(node, ATOM)
         raise Unnatural
+
+    def artifact_output(self, node: Node) -> str | None:
+        match node:
+            case Select(Select(Select(spec, keys.ARTIFACT_BINDINGS_FIELD), name), output, False):
+                if spec == _SPEC and name in self.artifacts and output in self.artifacts:
+                    return f"artifact({self.artifacts[name]}).output({self.artifacts[output]})"
+        return None
 
     def presence(self, node: Node) -> Python:
         absent = isinstance(node, Unary)

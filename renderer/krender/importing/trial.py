@@ -18,6 +18,7 @@ from krender.emit.rgd import written
 from krender.expr.nodes import Var
 from krender.importing.comparison import unlike
 from krender.importing.source import Source
+from krender.load.failures import as_refusal
 from krender.load.hook import compile_rewritten
 from krender.load.options import Settings
 from krender.rgd.reader import read_graph
@@ -41,7 +42,7 @@ def render_text(text: str, settings: Settings, catalog: Catalog) -> Trial:
     assembly = Assembly(settings, problems)
     sys.modules[_MODULE] = module = ModuleType(_MODULE)
     try:
-        with collecting(declarations):
+        with collecting(declarations), as_refusal():
             exec(compile_rewritten(text, FILE), vars(module))
             assembly.add([item for _, item in declarations.items])
             objects = assembly.finish().objects

@@ -14,6 +14,8 @@ from krender.core.objects import Object, annotations, dig, identity, is_namespac
 from krender.emit.order import KEPT, NAMESPACE_WAVE
 from krender.emit.rgd import written
 from krender.importing.documents import Document
+from krender.importing.layout import quoted
+from krender.importing.names import Names
 
 _MAP_OF_MAPS = "map[string]map[string]string"
 _LIKELY_NAMES = ("build", "image", "digest", "tag", "url", "uri", "ref", "version", "bundle")
@@ -40,10 +42,18 @@ def update_bindings(rgd: Document, *, allowed: bool) -> None:
 
 
 def artifact_names(objects: Sequence[Object]) -> dict[str, str]:
-    """By their keys. Only hashes are stored, so the words at hand are tried."""
+    """Python's text for each key. Only hashes are stored, so the words at hand are tried.
+
+    A key that none of them gives is named by a constant.
+    """
     rgds = json.dumps([each for each in objects if has_bindings(each)])
-    words = {*_LIKELY_NAMES, *re.findall(r"[A-Za-z][\w-]{0,40}", rgds)} if rgds != "[]" else ()
-    return {key(prefix, word): word for word in words for prefix in "ro"}
+    hashes = dict.fromkeys(re.findall(r"\b[ro]_[0-9a-f]{64}\b", rgds))
+    words = {*_LIKELY_NAMES, *re.findall(r"[A-Za-z][\w-]{0,20}", rgds)} if hashes else ()
+    known = {key(prefix, word): quoted(word) for word in words for prefix in "ro"}
+    constants = Names()
+    return {
+        x: known.get(x) or constants.new("ARTIFACT" if x[0] == "r" else "OUTPUT") for x in hashes
+    }
 
 
 def recorded_namespaces(instance: Object) -> list[str]:
