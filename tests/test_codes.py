@@ -11,29 +11,30 @@ from krender.cli.explain import explain, page
 from krender.codes import LEVELS, entries, levels
 
 ROOT = Path(__file__).parents[1]
-# A string IN_CAPS that is no part of a dict of variables, or a single word that is given as a code.
-CODE = re.compile(
-    r'"([A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+)"(?![:}])|\b(?:Diagnostic|Veto|failure|refuse)\(\s*"([A-Z]+)"'
-)
+REPORTED = re.compile(r'\b(?:Diagnostic|Veto|failure|refuse)\(\s*"([A-Z][A-Z0-9_]+)"')
+IN_CAPS = re.compile(r'"([A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+)"(?![:}])')  # and in no dict of variables
 NO_CODE = re.compile(
-    r"(ARGOCD|GITHUB|GIT|KRENDER|KUBERNETES|KUSTOMIZE|LC|LD|DYLD|SC)_|\w+_PROXY$|TYPE_CHECKING$"
+    r"(ARGOCD|GITHUB|GIT|KRENDER|KUBERNETES|LC|LD|DYLD|SC)_|\w+_PROXY$|TYPE_CHECKING$"
 )
 
 
-def codes_in(text):
-    found = (long or short for long, short in CODE.findall(text))
-    return {each for each in found if not NO_CODE.match(each)}
+def codes_in(text, *, is_composition=False):
+    """A composition may name any variable, so only what it is seen to report counts."""
+    others = () if is_composition else IN_CAPS.findall(text)
+    return {*REPORTED.findall(text), *(each for each in others if not NO_CODE.match(each))}
 
 
 def test_codes_are_found_wherever_they_are_written():
     text = 'f("AA_B1" if x else "K8S_X"); refuse("LONE"); g("GET"); environ["KRENDER_DEBUG"]'
     assert codes_in(text) == {"AA_B1", "K8S_X", "LONE"}
+    assert codes_in(text, is_composition=True) == {"LONE"}
 
 
 def test_the_registry_holds_exactly_the_codes_of_the_source():
-    # The integrations are compositions: they report nothing, and name their charts' variables.
-    files = (x for x in (ROOT / "renderer").rglob("*.py") if x.parent.name != "integrations")
-    used = {code for file in files for code in codes_in(file.read_text(encoding="utf-8"))}
+    used = set()
+    for file in (ROOT / "renderer").rglob("*.py"):
+        text = file.read_text(encoding="utf-8")
+        used |= codes_in(text, is_composition=file.parent.name == "integrations")
     described = Counter(each.code for each in entries())
     assert sorted(used - described.keys()) == [], "describe these in renderer/krender/codes/"
     assert sorted(described.keys() - used) == [], "nothing reports these"
@@ -71,7 +72,7 @@ def test_only_a_renders_warning_is_said_to_be_silenced():
 
 
 def test_a_link_is_printed_as_its_page():
-    assert "docs/python.md lists them all" in " ".join(explained("untranslatable").stdout.split())
+    assert "docs/expressions.md lists them all" in " ".join(explained("untranslatable").stdout.split())
 
 
 @pytest.mark.parametrize(
