@@ -38,7 +38,7 @@ def in_each_form(rows):
         yield pytest.param("yaml", case, objects, id=f"{name}-yaml")
         # With no instance, a template may be in any namespace.
         for form in ["instance", *["template"] * ("concrete" not in case.verdict)]:
-            sampled = name.endswith("-0") if form == "template" else n % 8 == 0
+            sampled = n % 12 == 0
             marks = () if sampled else pytest.mark.exhaustive
             yield pytest.param(form, case, objects, id=f"{name}-{form}", marks=marks)
 

@@ -345,7 +345,7 @@ def with_each_part_replaced(value, by, depth=0):
             )
 
 
-@pytest.mark.parametrize("share", [25, pytest.param(None, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("share", [8, pytest.param(None, marks=pytest.mark.exhaustive)])
 def test_an_unknown_part_is_never_wrong_and_a_malformed_one_never_fatal(share):
     rows = [objects for _, objects in LEGAL.values()]
     for objects in random.Random(1).sample(rows, share or len(rows)):

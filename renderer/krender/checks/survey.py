@@ -26,6 +26,8 @@ from krender.schemas.catalog import Catalog, Kind
 from krender.trace import graph as traced
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
+# A contract reports its own collisions, by its members' names.
+_BY_CONTRACTS = {"DUPLICATE_ENV": "DUPLICATE_ENV", "SECRET_PROVIDED_TWICE": "DUPLICATE_OBJECT"}
 _Kind = tuple[str, str]
 
 
@@ -81,8 +83,7 @@ class Survey:
 
         lines = {each.id: each.location for each in declared}
         self.add_graph(kind, sound_parts(declared, problems), lines, ())
-        # A contract reports its own collisions, by its members' names.
-        self.sources[kind].said = {x.code for x in problems if x.code.startswith("DUPLICATE")}
+        self.sources[kind].said = {_BY_CONTRACTS.get(each.code, "") for each in problems}
 
     def add_written_graph(self, kind: _Kind, graph: Graph, rgd: Output) -> None:
         origins = {}
