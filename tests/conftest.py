@@ -63,12 +63,30 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def clone(tmp_path_factory):
+    from tests.installing import clone_into
+
+    return clone_into(tmp_path_factory.mktemp("packaging"))
+
+
+@pytest.fixture(scope="session")
+def installed_wheel(clone, tmp_path_factory):
+    """A virtual environment with only krender's wheel and what that requires."""
+    from tests.installing import install_wheel
+
+    return install_wheel(clone, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
 def cluster(request, tmp_path_factory):
     """A control plane with kro's CRDs. Its tests run before kro is started."""
     from tests.cluster.control_plane import control_plane
     from tests.cluster.kro import install_kro_crds
 
     tool("etcd")
+    if any("installed_wheel" in item.fixturenames for item in request.session.items):
+        with contextlib.suppress(AssertionError):  # the tests that need it then fail with this
+            request.getfixturevalue("installed_wheel")  # while there is still a network
     if any("argocd" in item.fixturenames for item in request.session.items):
         with contextlib.suppress(OSError):  # the Argo CD tests then say why they cannot run
             leave_the_network()

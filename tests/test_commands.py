@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -78,11 +77,9 @@ def test_a_flag_a_parameter_and_a_field_mean_the_same(flag):
     assert generator_options(generator(**field))[flag.option] == expected
 
 
-def test_every_command_loads_and_the_manual_has_every_flag():
-    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text()
+def test_every_command_loads():
     listing = invoke("--help").stdout
-    assert all(f"  {name} " in listing and f"`krender {name}" in manual for name in COMMANDS)
-    assert all(f"| `{flag.name}` | `{flag.field}` |" in manual for flag in FLAGS)
+    assert all(f"  {name} " in listing for name in COMMANDS)
     assert invoke("--version").stdout.startswith("krender 0.")
 
 

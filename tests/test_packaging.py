@@ -1,52 +1,22 @@
 """krender, installed as users install it, renders outside the checkout."""
 
-import os
 import shutil
-import subprocess
 import sys
 
 import pytest
 
 from tests.cluster.programs import WEBAPP, generate, printed_objects
-from tests.cluster.repository import Repository
-from tests.cluster.tools import ROOT
+from tests.installing import call, install
 
 pytestmark = pytest.mark.packaging
 
-PIP = ("-m", "pip", "--disable-pip-version-check", "--quiet")
 
-
-def call(*command, cwd):
-    env = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
-    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """What a clone would hold, were the work tree committed as it is."""
-    folder = tmp_path_factory.mktemp("packaging")
-    draft = Repository(folder / "draft")
-    for name in (".gitignore", "pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, draft.path)
-    for name in ("renderer", "scripts", "compositions"):
-        shutil.copytree(ROOT / name, draft.path / name)
-    draft.commit()
-    call("git", "clone", draft.url, "clone", cwd=folder)
-    return folder / "clone"
-
-
-def assert_installs_and_renders(requirement, folder):
-    call(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
-    programs = folder / "venv" / "bin"
-    pins = ("--no-compile", "--constraint", ROOT / "constraints.txt")
-    into = ("--python", programs / "python")
-    call(sys.executable, *PIP, *into, "install", *pins, requirement, cwd=folder)
+def assert_renders(venv, folder):
+    programs = venv / "bin"
     shutil.copytree(WEBAPP, folder / "webapp")
     assert printed_objects(call(programs / "render", "webapp", cwd=folder)) == generate(WEBAPP)
     assert "teardown" in call(programs / "krender-job", "--help", cwd=folder).stdout
-    (package,) = folder.glob("venv/lib/*/site-packages/krender")
+    (package,) = venv.glob("lib/*/site-packages/krender")
     return package
 
 
@@ -58,15 +28,13 @@ def files(folder):
     }
 
 
-def test_a_wheel_holds_every_file_and_renders(clone, tmp_path):
-    call(sys.executable, *PIP, "wheel", "--no-deps", clone, cwd=tmp_path)
-    (wheel,) = tmp_path.glob("krender-*-py3-none-any.whl")
-    package = assert_installs_and_renders(wheel, tmp_path)
+def test_a_wheel_holds_every_file_and_renders(clone, installed_wheel, tmp_path):
+    package = assert_renders(installed_wheel, tmp_path)
     assert files(package) == files(clone / "renderer" / "krender")
 
 
 def test_an_install_from_git_renders(clone, tmp_path):
-    assert_installs_and_renders(f"git+{clone.as_uri()}", tmp_path)
+    assert_renders(install(f"git+{clone.as_uri()}", tmp_path), tmp_path)
 
 
 def test_the_first_command_sets_up_once_and_prints_only_yaml(clone, tmp_path):

@@ -201,6 +201,14 @@ def define(
     return definition
 
 
+def with_extras(definition: Definition, labels: Any, annotations: Any, crd: Any) -> Definition:
+    if not (labels or annotations or crd):
+        return definition
+    from krender.authoring.rgd_extras import checked_extras
+
+    return replace(definition, extras=checked_extras(labels, annotations, crd))
+
+
 def composition(
     *,
     api_version: str,
@@ -216,10 +224,7 @@ def composition(
 ) -> Callable[[Callable[Concatenate[Spec, ...], Status]], Composition[Spec, Status]]:
     """Make an RGD of a function. Its annotations give the spec and the status."""
     definition = define(api_version, kind, name, scope, artifact_bindings, wave, printer_columns)
-    if labels or annotations or crd:
-        from krender.authoring.rgd_extras import checked_extras
-
-        definition = replace(definition, extras=checked_extras(labels, annotations, crd))
+    definition = with_extras(definition, labels, annotations, crd)
 
     def decorate(function: Callable[Concatenate[Spec, ...], Status]) -> Composition[Spec, Status]:
         names = dict(inspect.currentframe().f_back.f_locals)  # type: ignore[union-attr]

@@ -9,10 +9,12 @@ from typing import Any, Generic
 from krender.authoring.compositions import (
     Column,
     Composition,
+    CrdOptions,
     Metadata,
     Scope,
     Spec,
     define,
+    with_extras,
 )
 from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
@@ -40,9 +42,13 @@ def resource_graph(
     artifact_bindings: bool | None = None,
     wave: int | None = None,
     printer_columns: Sequence[Column] = (),
+    labels: Mapping[str, str] | None = None,
+    annotations: Mapping[str, str] | None = None,
+    crd: CrdOptions | None = None,
 ) -> Composition[Spec, Any]:
     """`resources(schema)` gives handles by id; `status_builder(schema, resources)` the status."""
     definition = define(api_version, kind, name, scope, artifact_bindings, wave, printer_columns)
+    definition = with_extras(definition, labels, annotations, crd)
     for model in (spec, status or spec):
         model_type(model)
     if (status is None) != (status_builder is None):
