@@ -5,8 +5,8 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from krender.cli.flags import FLAGS
 from krender.cli.health import health
+from krender.load.flags import FLAGS
 from tests.cluster.kubeconform import closed
 from tests.cluster.programs import PLUGIN, WEBAPP
 from tests.cluster.tools import ROOT

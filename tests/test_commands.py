@@ -4,11 +4,11 @@ import pytest
 
 from krender.cli.argocd import application_options
 from krender.cli.commands import COMMANDS
-from krender.cli.flags import FLAGS
 from krender.cli.kustomize import generator_options
 from krender.cli.render import render
 from krender.core.diagnostics import RenderError
 from krender.core.yamlio import dump_all, load_documents
+from krender.load.flags import FLAGS
 from tests.cli_support import (
     config_map,
     config_map_py,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from krender.checks.sizes import ANNOTATION_BYTES, DATA_BYTES, STORED_BYTES, as_json, size_problems
-from krender.emit.output import Output
+from krender.core.output import Output
 from tests.cluster.api import ApiError, reference, unique
 
 pytestmark = pytest.mark.live

@@ -9,9 +9,9 @@ import pytest
 
 import krender
 from krender.cli.commands import krender as commands
-from krender.cli.flags import FLAGS
 from krender.live import cli as job
 from krender.load import settings
+from krender.load.flags import FLAGS
 from tests.manual.pages import ROOT
 
 PAGE = ROOT / "docs" / "reference.md"

@@ -10,7 +10,7 @@ from krender.checks.characters import unwritable
 from krender.checks.deletion_policy import written_policy_problem
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import Identity, identity
-from krender.emit.output import Output
+from krender.core.output import Output
 from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import identity
+from krender.core.output import Output
 from krender.core.text import MAX_FILE_MIB
-from krender.emit.output import Output
 from krender.expr.access import step
 from krender.load.options import Settings
 

@@ -17,7 +17,7 @@ from krender.core.objects import (
     labels,
     served_kind,
 )
-from krender.emit.output import Output
+from krender.core.output import Output
 from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace.fitting import Fitter

@@ -10,7 +10,7 @@ from krender.core import keys
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import annotations as annotations_of
 from krender.core.objects import dig, group_kind, identity, is_rgd
-from krender.emit.output import Output
+from krender.core.output import Output
 
 STORED_BYTES = (1536 - 2) << 10  # etcd's default, less what the API server and kro add
 DATA_BYTES = 1 << 20  # of a ConfigMap or a Secret

@@ -17,7 +17,7 @@ from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location
 from krender.core.needs import Inventory
 from krender.core.objects import Object, is_rgd, split_api_version
-from krender.emit.output import Output
+from krender.core.output import Output
 from krender.expr.nodes import Select, walk
 from krender.load.options import Settings
 from krender.rgd.expansion import Expansion

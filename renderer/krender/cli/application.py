@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
-from krender.cli.flags import FLAGS, read_options
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.load.flags import FLAGS, read_options
 from krender.load.imports import project_root
 
 _VALUE_KEYS = ("string", "array", "map")

@@ -9,9 +9,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from krender.cli.flags import FLAGS, Flag
 from krender.cli.output import ending_on_errors, print_rendered
 from krender.cli.rendering import render_paths
+from krender.load.flags import FLAGS, Flag
 from krender.load.isolation import start_early
 from krender.load.settings import BadValue
 

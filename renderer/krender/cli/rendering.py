@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from krender.cli.flags import FLAGS, Flag
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.load.discovery import Source, find_sources
+from krender.load.flags import FLAGS, Flag
 from krender.load.imports import SETTINGS_FILE, project_root
 from krender.load.isolation import render_isolated
 from krender.load.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Limits

@@ -21,9 +21,9 @@ from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.needs import Inventory
 from krender.core.objects import Object, group_kind, is_crd, is_rgd, served_kind
+from krender.core.output import Output
 from krender.emit import direct, instances
 from krender.emit.order import arranged
-from krender.emit.output import Output
 from krender.emit.overlay import with_overlay
 from krender.emit.rgd import rgd_of
 from krender.load.options import Rendered, Settings

@@ -17,6 +17,7 @@ from typing import Literal
 from krender.core.frozen import frozen
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
+SHOWN_FROM: list[str] = []  # the user's working directory, in a process that has left it
 _PIPELINE = os.path.join(PACKAGE_FOLDER, "compile", "assembly.py")
 _NOT_THE_USERS = (PACKAGE_FOLDER, "<", sysconfig.get_path("stdlib") + os.sep)
 _CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
@@ -32,7 +33,7 @@ class Location:
     @property
     def shown_file(self) -> str:
         """Relative, because Argo CD renders in a randomly named copy of the repository."""
-        return os.path.relpath(self.file) if os.path.isabs(self.file) else self.file
+        return os.path.relpath(self.file, *SHOWN_FROM) if os.path.isabs(self.file) else self.file
 
     def text(self) -> str:
         linecache.checkcache(self.file)

@@ -9,8 +9,8 @@ from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
 from krender.core.objects import annotations as annotations_of
+from krender.core.output import Output
 from krender.emit.order import never_pruned, wave_of
-from krender.emit.output import Output
 from krender.expr.values import Unknown
 from krender.rgd.expansion import Expansion, unknown_fields
 

@@ -18,7 +18,7 @@ from krender.core import keys, provided
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.objects import annotations as annotations_of
 from krender.core.objects import dig, identity, labels
-from krender.emit.output import Output
+from krender.core.output import Output
 
 
 def declared(instance: Instance, compiled: Compiled) -> Output:

@@ -20,7 +20,7 @@ from krender.core.objects import (
     served_kind,
 )
 from krender.core.objects import annotations as annotations_of
-from krender.emit.output import Output
+from krender.core.output import Output
 
 NAMESPACE_WAVE, CRD_WAVE, RGD_WAVE, INSTANCE_WAVE = -20, -15, -10, 0
 KEPT = ("Prune=false", "Delete=false")

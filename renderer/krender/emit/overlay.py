@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.core.objects import identity, is_rgd, served_kind
+from krender.core.output import Output
 from krender.core.plural import plural
-from krender.emit.output import Output
 from krender.load.options import Settings
 
 _RUNBOOK = """\

@@ -8,12 +8,12 @@ from typing import Any
 from krender.authoring.apps import Application, Group
 from krender.authoring.plain import as_json
 from krender.checks.objects import field_problems
-from krender.cli.flags import FLAGS
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.objects import Object, dig
-from krender.emit.output import Output
+from krender.core.output import Output
 from krender.groups.origins import Origin
+from krender.load.flags import FLAGS
 from krender.schemas.catalog import Catalog
 
 IN_CLUSTER = "https://kubernetes.default.svc"

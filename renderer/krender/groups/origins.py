@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from krender.authoring.apps import Application, Group
-from krender.cli.flags import FLAGS, read_options
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.load.discovery import Source, find_sources
+from krender.load.flags import FLAGS, read_options
 from krender.load.imports import project_root
 from krender.load.kustomization import kustomization_in
 from krender.load.options import Settings

@@ -15,8 +15,8 @@ from krender.compile.assembly import Assembly
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.objects import Object, identity
+from krender.core.output import Output
 from krender.emit.order import wave_of
-from krender.emit.output import Output
 from krender.groups.children import Load, Unreadable, load_child, rendered_twice, unread
 from krender.groups.contents import (
     HOME,

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from krender.core.diagnostics import (
     PACKAGE_FOLDER,
+    SHOWN_FROM,
     Diagnostic,
     Location,
     RenderError,
@@ -93,6 +94,7 @@ def _render(parent: _Parent, installed: tuple[str, ...]) -> Rendered:
 
     sources, settings, folder, allowed, prepared = pickle.loads(parent.receive())
     ahead.RECEIVED.update(prepared)
+    SHOWN_FROM[:] = [os.getcwd()]
     os.chdir(folder)
     programs.ask_parent = parent.kustomize
     _note_uncached(parent.uncached)
