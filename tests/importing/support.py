@@ -7,7 +7,16 @@ from krender.core.objects import is_namespace, is_rgd, served_kind
 from krender.core.simpleschema import spec_schema, with_defaults
 from krender.core.yamlio import dump_all, load_objects
 from krender.expr.nodes import Index, Literal, Select, Var, walk
-from krender.expr.types import BOOL, BYTES, DOUBLE, INT, TIMESTAMP, ListOf, MapOf, Struct
+from krender.expr.types import (
+    BOOL,
+    BYTES,
+    DOUBLE,
+    INT,
+    TIMESTAMP,
+    ListOf,
+    MapOf,
+    Struct,
+)
 from krender.expr.values import Unknown
 from krender.importing.importer import import_objects
 from krender.load.settings import load_settings
@@ -57,8 +66,12 @@ def admitting(schema):
 def assert_behave_alike(old, new, catalog, rounds):
     before, after = read_graph(old, catalog), read_graph(new, catalog)
     hoisted = {id for id, each in before.resources.items() if each.kind == "Namespace"}
-    assert after.resources.keys() == before.resources.keys() - hoisted
+    # One whose condition can never hold is gone, and the children tell whether that is right.
+    conditional = {id for id, each in before.resources.items() if each.include_when}
+    assert after.resources.keys() <= before.resources.keys() - hoisted
+    assert before.resources.keys() - after.resources.keys() <= hoisted | conditional
     assert after.namespaced == before.namespaced
+    assert status_types(after) == status_types(before)
     group, kind = served_kind(old)
     compared = 0
     for seed in range(rounds):
@@ -78,10 +91,16 @@ def assert_behave_alike(old, new, catalog, rounds):
     assert compared
 
 
+def status_types(graph):
+    return {x.path: x.node.type for x in expressions_in(graph.status) if x.path != "state"}
+
+
 def outcome(expansion):
     children = [each for each in expansion.children if not is_namespace(each.object)]
     return {
-        "children": {(x.id, x.index): (known(x.object), known(x.ready)) for x in children},
+        "children": {
+            (x.id, x.index): known([x.object, x.ready, bool(x.waiting_for)]) for x in children
+        },
         "status": known(expansion.status),
         "problems": sorted((each.verdict, each.id) for each in expansion.problems),
     }

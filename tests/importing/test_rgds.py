@@ -7,6 +7,8 @@ from krender.core.objects import annotations, identity, is_namespace, labels
 from krender.core.yamlio import dump_all
 from krender.importing import natural
 from krender.importing.expressions import Writer
+from krender.rgd.reader import read_graph
+from tests.importing.generated import generated_rgd
 from tests.importing.support import imported, round_trip, sample
 from tests.rgd_support import config_map, deployment, external, instance_of, obj, rgd, service
 from tests.support import children_in, render_text, rgd_in
@@ -63,7 +65,8 @@ def test_conditions_loops_and_optional_fields(tmp_path):
         "token: str | None = None",
         '"token": cel.awaited(spec.token)',
         'any(c.type == "Available" and c.status == "True" for c in self.status.conditions)',
-        "cache_ip=cache.spec.clusterIP if spec.cache else None",
+        # None would take the field's type out of the CRD.
+        'cache_ip=cel.expr("cache.spec.clusterIP", type=str, guarded=False)',
     ):
         assert expected in python
 
@@ -85,6 +88,31 @@ def test_namespaces_are_hoisted_with_a_warning(tmp_path):
     assert names == ["blue-dev", "team-blue", "team-blue-sandbox"]
     warnings = imported(sample("tenants")).warnings
     assert [each.code for each in warnings] == ["IMPORT_HOISTS_NAMESPACE"] * 3
+
+
+def test_a_mention_that_is_never_read_stays_a_dependency(tmp_path):
+    waiting = config_map("c", {"k": '${true ? "a" : svc.metadata.name}'})
+    _, objects = round_trip(tmp_path, dump_all([rgd(waiting, service())]))
+    assert read_graph(rgd_in(objects)).resources["c"].dependencies == ("svc",)
+
+
+@pytest.mark.parametrize(
+    "seeds",
+    [
+        pytest.param(range(2), id="a few"),
+        pytest.param(range(2, 200), marks=pytest.mark.exhaustive, id="many"),
+    ],
+)
+def test_random_expressions_behave_alike(seeds, tmp_path):
+    refused = []
+    for seed in seeds:
+        print(seed)
+        try:
+            round_trip(tmp_path, generated_rgd(seed, 10), rounds=4)
+        except RenderError as error:
+            refused += error.codes
+    # Now and then a condition contradicts itself, and the tracer leaves less than was written.
+    assert {*refused} <= {"IMPORT_NOT_EXACT"} and len(refused) <= len(seeds) // 50
 
 
 def test_a_wrong_translation_falls_back_to_cel(monkeypatch):

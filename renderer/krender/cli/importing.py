@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from krender.cli.output import print_remarks, print_result
-from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
 from krender.core.yamlio import load_objects
 from krender.load.options import Rendered

@@ -20,22 +20,19 @@ from krender.expr.nodes import (
     Macro,
     Node,
     Select,
-    Ternary,
     Var,
     free_names,
     map_children,
 )
-from krender.expr.types import DYN, STRING, ListOf, MapOf, Struct, Type
+from krender.expr.types import DYN, STRING, ListOf, MapOf, OptionalOf, Struct, Type
 from krender.expr.values import EvaluationError
 from krender.importing.expressions import Slot
 from krender.importing.meaning import (
     as_readiness,
-    held_type,
     normal,
     pieces_of,
-    sure_reads,
 )
-from krender.importing.source import SELF, Source, is_namespace
+from krender.importing.source import SELF, Source, expressions_of, is_namespace
 from krender.rgd.graph import Expression, Resource, expressions_in
 from krender.trace import build
 
@@ -75,6 +72,12 @@ class Comparison:
             slots = [(by, test) for test, by in tests.items()]
             lost = [slot for slot in slots if self.was(slot[1]) not in now]
             yield Difference(f"{id_}.includeWhen", [lost, slots])
+        if self.old.awaited[id_] != self.new.awaited[id_]:
+            unread = self.old.awaited[id_] - self.new.awaited[id_]
+            read = [x for each in expressions_of(old) for x in slots_of(id_, each.node)]
+            yield Difference(
+                id_, [[x for x in read if unread.intersection(free_names(x[1]))], read]
+            )
         dimensions = _dimensions(new, len(old.for_each))
         if len(dimensions) != len(old.for_each) or old.external != new.external:
             yield Difference(
@@ -107,19 +110,8 @@ class Comparison:
             yield Difference(path, [lost, pieces, slots])
 
     def alike(self, owner: str, old: Node, new: Node) -> bool:
-        if owner != "status":
-            return self.was(old) == self.now(new)
-        if _inferred(old.type) != _inferred(new.type):
-            return False
-        was = self.was(old)
-        match self.now(new):
-            case Ternary(test, Call("optional.of", (held,)), Call("optional.none")) if held == was:
-                # kro leaves the field out where it reads a resource that is left out.
-                ids = (each.name for each in sure_reads(was) if isinstance(each, Var))
-                implied = {self.was(x) for id_ in ids for x in self.old.conditions.get(id_, ())}
-                return {*build.operands(test, "&&")} <= implied
-            case now:
-                return now == was
+        typed_alike = owner != "status" or _inferred(old.type) == _inferred(new.type)
+        return typed_alike and _as_json(self.was(old)) == _as_json(self.now(new))
 
     def was(self, node: Node) -> Node:
         return named(normal(self.without_namespaces(normal(node))))
@@ -154,8 +146,15 @@ def slots_of(owner: str, node: Node) -> list[Slot]:
 def _node(leaf: Any) -> Node:
     if isinstance(leaf, Expression):
         return leaf.node
-    whole = isinstance(leaf, float) and leaf.is_integer()
-    return Literal(int(leaf) if whole else leaf, type=STRING if isinstance(leaf, str) else DYN)
+    return Literal(leaf, type=STRING if isinstance(leaf, str) else DYN)
+
+
+def _as_json(node: Node) -> Node:
+    """To JSON, 1.0 is 1."""
+    match node:
+        case Literal(float(number)) if number.is_integer():
+            return Literal(int(number))
+    return node
 
 
 def _is_constant_alike(old: Any, new: Any) -> bool:
@@ -195,7 +194,9 @@ def _dimensions(resource: Resource, count: int) -> list[tuple[Node, Node]]:
 
 def _inferred(type_: Type) -> Any:
     """What of a status field's type reaches the CRD."""
-    match held_type(type_):
+    match type_:
+        case OptionalOf():
+            return "optional"
         case ListOf(item) | MapOf(item) as many:
             return type(many), _inferred(item)
         case Struct(open=True):

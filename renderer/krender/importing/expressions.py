@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,11 +36,12 @@ from krender.importing.layout import (
 from krender.importing.meaning import normal, pieces_of
 from krender.importing.names import snake_case
 from krender.importing.natural import Natural, Unnatural
-from krender.importing.source import field_key
 from krender.trace import build
 
 Slot = tuple[str, Node]  # a resource's id or `status`, and an expression of it in normal form
-_PYTHON_TYPES = {type_: cls.__name__ for cls, type_ in build.TYPE_OF.items() if cls is not bytes}
+_PYTHON_TYPES: dict[Type, str] = {
+    type_: cls.__name__ for cls, type_ in build.TYPE_OF.items() if cls is not bytes
+}
 _LONGEST_HOLE, _LONGEST_NAME = 48, 24
 
 
@@ -80,11 +81,9 @@ def _is_open(type_: Type) -> bool:
     return not getattr(type_, "choices", ())
 
 
-def on_one_line(code: Clauses) -> Clauses:
-    """For the right side of an assignment, which ruff splits at brackets before operators."""
-    if not code.open and len(flat(code)) > WIDTH - _LONGEST_NAME - len(f"{INDENT}0 = "):
-        raise Unnatural
-    return code
+def _is_safe_to_assign(code: Clauses) -> bool:
+    """On the right of an assignment, ruff splits at brackets before operators."""
+    return bool(code.open) or len(flat(code)) <= WIDTH - _LONGEST_NAME - len(f"{INDENT}0 = ")
 
 
 class Writer:
@@ -97,30 +96,34 @@ class Writer:
         self.passed: set[str] = set()  # the variables that CEL knows only as Python values
         self.before: list[tuple[str, Code]] = []
 
-    def value(
-        self, node: Node, depth: int, *, wrap: Callable[[Clauses], Clauses] | None = None
-    ) -> Code:
+    def value(self, node: Node, depth: int, *, assigned: bool = False) -> Code:
         """`depth` is that of the lines that it gets if it is split."""
         pieces = pieces_of(meant := normal(node))
-        if isinstance(meant, Literal) and type(meant.value) in (bool, int, float, str):
-            return constant(meant.value)
+        if {*free_names(node)} - {*free_names(meant), "schema"}:  # a dependency that is never read
+            return self.forms.pick((self.owner, meant), [*self.explicitly(node)])
+        is_constant = isinstance(meant, Literal) and not free_names(node)
+        if is_constant and type(value := getattr(meant, "value", None)) in (bool, int, float, str):
+            return constant(value)
         if pieces[1:] and not self.optional.intersection(free_names(meant)):
-            whole = [self.text(pieces), self.raw(node)]
-            return self.forms.pick((f"{self.owner}/text", meant), whole)
-        forms = [*self.naturally(meant, depth, wrap), *self.explicitly(node)]
+            before = [*self.before]
+            code = self.forms.pick(
+                (f"{self.owner}/text", meant), [self.text(pieces), self.raw(node)]
+            )
+            self.before = self.before if isinstance(code, Text) else before
+            return code
+        forms = [*self.naturally(meant, depth, assigned), *self.explicitly(node)]
         return self.forms.pick((self.owner, meant), forms)
 
-    def naturally(
-        self, node: Node, depth: int, wrap: Callable[[Clauses], Clauses] | None = None
-    ) -> Iterator[Code]:
-        if wrap is None and self.optional.intersection(free_names(node)):
+    def naturally(self, node: Node, depth: int, assigned: bool = False) -> Iterator[Code]:
+        # A guard in Python would make a status field optional, which changes its type in the CRD.
+        if self.optional.intersection(free_names(node)):
             return
         for awaiting in (False, True):
             with suppress(Unnatural):
                 code = replace(self.natural, awaiting=awaiting).python(node).code
-                code = wrap(code) if wrap else code
                 # ruff would split a longer clause in ways of its own.
-                if all(len(INDENT * depth + each) <= WIDTH for each in code.clauses):
+                fits = all(len(INDENT * depth + each) <= WIDTH for each in code.clauses)
+                if fits and (not assigned or _is_safe_to_assign(code)):
                     yield code
 
     def explicitly(self, node: Node, type_: Type | None = None) -> Iterator[Code]:
@@ -150,11 +153,10 @@ class Writer:
 
     def waits(self, node: Node) -> bool:
         """Whether it may read what is not there."""
-        fields, facts = self.natural.fields, self.natural.facts
         return bool(self.optional.intersection(free_names(node))) or any(
-            (key := field_key(each)) in fields
-            and fields[key].nullable
-            and Has(each.operand, each.name) not in facts
+            (field := self.natural.field(each))
+            and field.nullable
+            and Has(each.operand, each.name) not in self.natural.facts
             for each in walk(node)
             if isinstance(each, Select) and not each.optional
         )
@@ -169,9 +171,9 @@ class Writer:
     def hole(self, piece: Node, quoting: bool) -> Hole:
         match piece:
             case Call("string", (held,), None) if held.type == INT:
-                natural = [*self.naturally(held, 0, on_one_line)]
+                natural = [*self.naturally(held, 0, assigned=True)]
             case _:  # an f-string would give Python's text of any type
-                natural = [] if piece.type == DYN else [*self.naturally(piece, 0, on_one_line)]
+                natural = [] if piece.type == DYN else [*self.naturally(piece, 0, assigned=True)]
         code = self.forms.pick((self.owner, piece), [*natural, *self.explicitly(piece, STRING)])
         source = flat(code)
         unfit = r"""[\\#'{}"]""" if quoting else r"[\\#'{}]"

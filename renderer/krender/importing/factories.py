@@ -152,7 +152,7 @@ class _Types:
             return self.short(f"Sequence[{item} | None]" if written else f"list[{item}]", kind, key)
         if type_ != "object":
             return "Any"
-        if not schema.get("properties") or schema.get(PRESERVE_UNKNOWN):
+        if not _as_schema(schema.get("properties")) or schema.get(PRESERVE_UNKNOWN):
             item = self.of(_as_schema(schema.get("additionalProperties")), kind, key, written)
             if not written:
                 return "Any" if item == "Any" else self.short(f"dict[str, {item}]", kind, key)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
-from krender.expr.nodes import Node, Select, Ternary, Var, free_names
+from krender.expr.nodes import Call, Node, Select, Ternary, Var
 from krender.expr.types import OptionalOf
-from krender.importing.expressions import Forms, Writer, on_one_line, python_type
+from krender.importing.expressions import Forms, Writer, python_type
 from krender.importing.layout import (
     INDENT,
     WIDTH,
@@ -24,10 +24,10 @@ from krender.importing.layout import (
     mapping,
     quoted,
 )
-from krender.importing.meaning import held_type, normal, sure_reads
+from krender.importing.meaning import held_type, normal
 from krender.importing.models import Models, field_lines, field_names
 from krender.importing.names import Names, names_read, pascal_case, snake_case
-from krender.importing.natural import Natural, Unnatural
+from krender.importing.natural import Natural
 from krender.importing.source import SELF, Source, is_namespace
 from krender.importing.typed_form import has_typed_form
 from krender.rgd.graph import Expression, Resource
@@ -38,7 +38,12 @@ Line = tuple[str, str]  # its owner, and its text
 
 class Function:
     def __init__(
-        self, source: Source, models: Models, forms: Forms, names: Names, artifacts: dict[str, str]
+        self,
+        source: Source,
+        models: Models,
+        forms: Forms,
+        names: Names,
+        artifacts: Mapping[str, str],
     ) -> None:
         self.source, self.models, self.forms = source, models, forms
         resources = source.graph.resources
@@ -90,7 +95,7 @@ class Function:
         writer, terms = Writer(resource.id, self.natural, self.forms, self.known), {}
         for test, owner in self.source.conditions[resource.id].items():
             writer.owner = owner
-            terms[test] = writer.value(test, 3, wrap=on_one_line)
+            terms[test] = writer.value(self.source.as_written(owner, test), 3, assigned=True)
             writer.natural = writer.natural.given(test)
         writer.owner, many = resource.id, len(terms) > 1
         texts = [f"({flat(x)})" if many and _is_loose(k, x) else flat(x) for k, x in terms.items()]
@@ -105,8 +110,8 @@ class Function:
 
     def loop(self, writer: Writer, iterator: str, items: Node, depth: int) -> None:
         # Over a list that Python could count, the loop would declare the id once for each item.
-        known = isinstance(normal(items), Var | Select) or getattr(items, "function", "")
-        code = writer.value(items, depth + 1, wrap=on_one_line) if known else writer.raw(items)
+        known = isinstance(normal(items), Var | Select | Call)
+        code = writer.value(items, depth + 1, assigned=True) if known else writer.raw(items)
         name = self.natural.names.new(snake_case(iterator))
         text = flat(code)
         if text.startswith("list(range("):
@@ -181,23 +186,9 @@ class Function:
         return cls, Bracket(f"{cls}(", arguments, ")")
 
     def status_field(self, writer: Writer, node: Node, depth: int) -> tuple[str, Code]:
-        annotation, meant = python_type(held_type(node.type)), normal(node)
-        if not free_names(meant):  # kro took it, so it mentions something that it never reads
-            return annotation or "Any", writer.raw(node)
-        ids = [each for each in free_names(meant) if each in writer.optional]
-        tests = [*dict.fromkeys(x for id_ in ids for x in self.source.conditions[id_])]
-
-        def guarded(code: Clauses) -> Clauses:
-            if len(code.clauses) > 1 or not {*map(Var, ids)} <= {*sure_reads(meant)}:
-                raise Unnatural
-            test = self.natural.python(build.every(*tests)).within(1)
-            return Clauses("", [flat(code), f"if {test}", "else None"], "")
-
-        writer.natural = self.natural.given(*tests) if tests else self.natural
-        # Further down, None would leave `{}` where kro leaves out the parent too.
-        code = writer.value(node, depth + 1, wrap=guarded if tests and depth == 2 else None)
-        nullable = tests or isinstance(node.type, OptionalOf)
-        return (annotation or "Any") + " | None" * bool(nullable), code
+        annotation = python_type(held_type(node.type)) or "Any"
+        optional = isinstance(node.type, OptionalOf)
+        return annotation + " | None" * optional, writer.value(node, depth + 1)
 
 
 def _template(writer: Writer, value: Any, depth: int) -> Code:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import Object, dig, group_kind, identity, is_crd, is_rgd, served_kind
-from krender.core.yaml_lines import steps_of
+from krender.core.yaml_lines import field_line, steps_of
 from krender.expr.nodes import Select, Var, walk
 from krender.importing import remarks, typekro
 from krender.importing.comparison import Comparison, slots_of
@@ -60,10 +60,10 @@ class _Import:
         self.catalog = catalog_of(objects, settings.crds)
         for each in documents:
             with problems.collecting(each.location):
+                _check_metadata(each)
                 if is_rgd(each.object):
                     written_graph(each.object, each.location, self.catalog, settings)
                     typekro.update_bindings(each, allowed=migrate_v032)
-                _check_metadata(each)
                 self.warnings.add(*remarks.about_input(each))
         problems.raise_errors()
         self.catalog = catalog_of(objects, settings.crds)
@@ -138,10 +138,17 @@ class _Import:
 
 
 def _check_metadata(document: Document) -> None:
-    for field in ("labels", "annotations"):
-        if not isinstance(dig(document.object, "metadata", field), dict | None):
-            message, fix = f"`{field}` is not a map", "write each entry as `key: value`"
-            raise RenderError(document.problem("TYPE_MISMATCH", message, fix, ("metadata", field)))
+    for field, shape in {
+        "name": str,
+        "namespace": str,
+        "labels": dict,
+        "annotations": dict,
+    }.items():
+        if not isinstance(dig(document.object, "metadata", field), shape | None):
+            wanted = "a string" if shape is str else "a map"
+            message, fix = f"`{field}` is not {wanted}", f"write it as {wanted}"
+            where = field_line(document.location, ("metadata", field))
+            raise RenderError(Diagnostic("TYPE_MISMATCH", message, fix, where, sensitive=True))
 
 
 def _origin(diagnostic: Diagnostic, module: Block) -> Origin | None:

@@ -1,11 +1,12 @@
 """One normal form for the ways of spelling an expression, so that equal forms prove sameness.
 
-Each rule keeps the value for every input. There is no sampling, and no rule guesses.
+Each rule keeps the value for every input. A rule may drop a mention, and with it a dependency.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from krender.expr.evaluator import evaluate
@@ -24,9 +25,11 @@ from krender.expr.nodes import (
     Unary,
     Var,
     children,
+    free_names,
     map_children,
 )
 from krender.expr.types import BOOL, DOUBLE, INT, STRING, MapOf, OptionalOf, Struct, Type
+from krender.expr.values import EvaluationError
 from krender.trace import build
 
 _CONVERSIONS = {"string": STRING, "int": INT, "double": DOUBLE, "bool": BOOL}
@@ -64,6 +67,8 @@ def normal(node: Node) -> Node:
             then.type == BOOL and then == Select(operand, name)
         ):
             return build.every(test, then)
+        case Ternary(Literal(bool(holds)), then, otherwise):
+            return then if holds else otherwise
         case Ternary(Unary("!", test), then, otherwise):
             return Ternary(test, otherwise, then, type=node.type)
         case Unary("!", operand):
@@ -134,8 +139,20 @@ def as_test(node: Node) -> Node:
     return build.method(node, "orValue", BOOL, False) if optional else node
 
 
-def tests_of(node: Node) -> list[Node]:
-    return [x for x in build.operands(normal(as_test(node)), "&&") if x != build.TRUE]
+def tests_of(node: Node) -> dict[Node, Node]:
+    """Each term of a condition in normal form, and as it can be written in CEL."""
+    found = {}
+    for term in build.operands(as_test(node), "&&"):
+        parts = build.operands(_settled(normal(term)), "&&")
+        found |= {part: part if parts[1:] else term for part in parts if part != build.TRUE}
+    return found
+
+
+def _settled(test: Node) -> Node:
+    with suppress(EvaluationError):
+        if not free_names(test) and isinstance(value := evaluate(test, {}), bool):
+            return build.literal(value)
+    return test
 
 
 def as_readiness(node: Node) -> Node:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import krender
 from krender.authoring.compositions import kebab_case
 from krender.core import keys
-from krender.core.objects import Object, annotations, dig, labels, served_kind
+from krender.core.objects import Object, dig, labels, served_kind
+from krender.core.objects import annotations as annotations_of
 from krender.importing.documents import Document, has_null
 from krender.importing.expressions import Forms
 from krender.importing.function import Function
@@ -139,7 +140,9 @@ def _wave(notes: dict[str, str]) -> Code | None:
 def _decorator(source: Source) -> Code:
     schema, (group, kind) = source.schema, served_kind(source.rgd)
     name, columns = source.graph.name, schema.get("additionalPrinterColumns")
-    notes = {k: x for k, x in annotations(source.rgd).items() if RENDERED_ANNOTATIONS.get(k) != x}
+    notes = {
+        k: x for k, x in annotations_of(source.rgd).items() if RENDERED_ANNOTATIONS.get(k) != x
+    }
     wave, crd = _wave(notes), {key: schema[key] for key in _CRD_OPTIONS if schema.get(key)}
     if not any(crd.get("metadata", {}).values()):
         crd.pop("metadata", None)
@@ -181,7 +184,7 @@ def _instance(
         entries = ((artifacts.get(key) or quoted(key), named(x)) for key, x in value.items())
         return Bracket("{", [Labelled(f"{key}: ", each) for key, each in entries], "}")
 
-    spec, notes = obj.get("spec") or {}, dict(annotations(obj))
+    spec, notes = obj.get("spec") or {}, dict(annotations_of(obj))
     bound = dig(spec, keys.ARTIFACT_BINDINGS_FIELD) if has_bindings(source.rgd) else None
     if bound is not None:
         spec = {key: each for key, each in spec.items() if key != keys.ARTIFACT_BINDINGS_FIELD}

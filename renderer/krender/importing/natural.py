@@ -112,12 +112,15 @@ class Natural:
                     return _bare(ATOM, f"{{{', '.join(pairs)}}}")
         raise Unnatural
 
+    def field(self, node: Node) -> ModelField | None:
+        return self.fields.get(key) if (key := field_key(node)) else None
+
     def listed(self, nodes: Sequence[Node]) -> str:
         return ", ".join(map(self.text, nodes))
 
     def value(self, node: Node) -> str:
         text = self.reference(node)
-        own = "schema" in free_names(node) or field_key(node) in self.fields
+        own = "schema" in free_names(node) or self.field(node)
         in_metadata = isinstance(node, Select) and getattr(node.operand, "name", "") == "metadata"
         if self.awaiting and not (own or in_metadata or isinstance(node, Var)):
             return f"cel.awaited({text})"
@@ -134,9 +137,9 @@ class Natural:
             case Select(operand, name, False) if operand == _META:
                 if name in ("name", "namespace", "uid", "labels", "annotations"):
                     return f"meta.{name}"
-            case Select(operand, name, False) if (key := field_key(node)) in self.fields:
-                text = f"{self.reference(operand)}.{self.fields[key].python_name}"
-                sure = not self.fields[key].nullable or Has(operand, name) in self.facts
+            case Select(operand, name, False) if field := self.field(node):
+                text = f"{self.reference(operand)}.{field.python_name}"
+                sure = not field.nullable or Has(operand, name) in self.facts
                 return text if sure or maybe_none else f"cel.awaited({text})"
             case Select(operand, name, False):
                 if _is_dict(operand):
@@ -169,7 +172,8 @@ class Natural:
     def binary(self, node: Binary) -> Python:
         sign, left, right = node.operator, node.left, node.right
         if sign in _OPERATORS:
-            (word, level), clauses, scope = _OPERATORS[sign], [], self
+            (word, level), scope = _OPERATORS[sign], self
+            clauses: list[str] = []
             for term in build.operands(node, sign):
                 clauses.append(f"{word} " * bool(clauses) + scope.text(term, NOT))
                 scope = scope.given(term if sign == "&&" else build.negate(term))

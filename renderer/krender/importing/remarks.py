@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
-from krender.core.objects import annotations, dig, identity, is_rgd
+from krender.core.objects import annotations as annotations_of
+from krender.core.objects import dig, identity, is_rgd
 from krender.importing.documents import Document, written_secrets
 from krender.importing.module import Rgd
 from krender.importing.trial import Trial
@@ -23,7 +24,7 @@ def about_input(document: Document) -> Iterator[Diagnostic]:
         message = "`status.state` is left out, since kro overwrites it with its own"
         fix, steps = "add it under another name", ("spec", "schema", "status", "state")
         yield document.warning("IMPORT_LEFT_OUT", message, fix, steps)
-    if keys.ALLOW_BREAKING_CHANGES in annotations(obj):
+    if keys.ALLOW_BREAKING_CHANGES in annotations_of(obj):
         message = f"`{keys.ALLOW_BREAKING_CHANGES}` is left out, since it turns off kro's guard"
         yield document.warning("IMPORT_LEFT_OUT", message, "use `--allow-breaking` when it is due")
     for position, entry in enumerate(obj["spec"].get("resources") or ()):

@@ -39,6 +39,21 @@ class Source:
                 found[id_] |= {x: by for x, by in tests.items() if x not in found[id_]}
         return found
 
+    def as_written(self, id_: str, test: Node) -> Node:
+        """One of the resource's own conditions."""
+        found = (tests_of(each.node) for each in self.graph.resources[id_].include_when)
+        return next(each[test] for each in found if test in each)
+
+    @cached_property
+    def awaited(self) -> dict[str, set[str]]:
+        """By id, all that kro waits for before it applies the resource."""
+        found: dict[str, set[str]] = {}
+        for id_, resource in self.graph.resources.items():
+            needs = resource.dependencies
+            found[id_] = {x for x in needs if not is_namespace(self.graph.resources[x])}
+            found[id_].update(*(found[need] for need in needs))
+        return found
+
     def readiness(self, resource: Resource) -> Node:
         name = "each" if resource.for_each else resource.id
         scope = {name: resource.type if resource.for_each else resource.type_in_scope}

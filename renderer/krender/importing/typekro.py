@@ -10,7 +10,8 @@ from contextlib import suppress
 from krender.authoring.artifacts import key
 from krender.core import keys
 from krender.core.diagnostics import RenderError
-from krender.core.objects import Object, annotations, dig, identity, is_namespace, labels
+from krender.core.objects import Object, dig, identity, is_namespace, labels
+from krender.core.objects import annotations as annotations_of
 from krender.emit.order import KEPT, NAMESPACE_WAVE
 from krender.emit.rgd import written
 from krender.importing.documents import Document
@@ -58,7 +59,7 @@ def artifact_names(objects: Sequence[Object]) -> dict[str, str]:
 
 def recorded_namespaces(instance: Object) -> list[str]:
     with suppress(KeyError, ValueError, TypeError):
-        if isinstance(found := json.loads(annotations(instance)[keys.HOISTED_NAMESPACES]), list):
+        if isinstance(found := json.loads(annotations_of(instance)[keys.HOISTED_NAMESPACES]), list):
             return [*map(str, found)]
     return []
 
@@ -69,7 +70,7 @@ def restore_namespace(rgd: Object, instances: list[Object], others: list[Object]
     So each instance keeps its record, by which a teardown finds the Namespace.
     """
     records = [
-        recorded_namespaces(x) for x in instances if keys.HOISTED_NAMESPACES in annotations(x)
+        recorded_namespaces(x) for x in instances if keys.HOISTED_NAMESPACES in annotations_of(x)
     ]
     at_hand = {identity(each).name: each for each in others if is_namespace(each)}
     resources = dig(rgd, "spec", "resources")
@@ -94,7 +95,7 @@ def restore_namespace(rgd: Object, instances: list[Object], others: list[Object]
 def _own_metadata(namespace: Object) -> Object:
     rendered = RENDERED_ANNOTATIONS | {keys.SYNC_OPTIONS: ",".join(KEPT)}
     rendered |= {keys.SYNC_WAVE: str(NAMESPACE_WAVE)}
-    notes = {k: x for k, x in annotations(namespace).items() if rendered.get(k) != x}
+    notes = {k: x for k, x in annotations_of(namespace).items() if rendered.get(k) != x}
     notes.pop(keys.CREATED_BY_RGD, None)
     own = {k: x for k, x in labels(namespace).items() if k != keys.LIFECYCLE}
     metadata = {**namespace["metadata"], "name": None, "labels": own, "annotations": notes}

@@ -26,6 +26,7 @@ spec:
       state: ${app.metadata.name}
       ready: ${app.status.readyReplicas >= app.spec.replicas}
       cacheIP: ${cache.spec.clusterIP}
+      port: ${cache.spec.ports[0].targetPort}
       endpoint: redis://${cache.spec.clusterIP}:6379
       maybe: ${app.?status.?observedGeneration}
       shards: ${shard.map(s, s.metadata.name)}
