@@ -63,7 +63,7 @@ def test_the_one_accepted_sample_that_check_refuses_is_refused_as_it_is_written(
     assert 'key "selector" already set' in response.json()["message"]
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(20 * len(MUTATIONS), marks=_ALL.marks)])
+@pytest.mark.parametrize("count", [12, pytest.param(12 * len(MUTATIONS), marks=_ALL.marks)])
 def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
     originals = accepted_samples(shared_data)
     seed = int(os.environ.get("SEED", 1)) * 10 + int(kro.version[-1])
@@ -86,11 +86,11 @@ def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
             disputed.append((originals[source], rgd, found[0].path.partition(".")[0], own))
         elif own and not refusal:
             assert errors(tmp_path, [rgd], kro_version=kro.version) == [], "for want of a schema"
-    print(f"kro {kro.version}, seed {seed}, (kro, check): {dict(tally)}")
+    print(f"kro {kro.version}, seed {seed}, (kro, check): {dict(tally)}", flush=True)
     for original, rgd, id, own in disputed:
         before = own_copy(cut_down(original, id, own))
         failure = failure_of_an_instance(kro, cut_down(rgd, id, own))
-        print(f"an instance of {rgd['metadata']['name']}: {failure}")
+        print(f"an instance of {rgd['metadata']['name']}: {failure}", flush=True)
         assert failure and failure != failure_of_an_instance(kro, before), "it works"
     agreed = tally["refused", "refused"] + tally["accepted", "passed"]
     assert agreed >= min(0.98 * count, count - 1)

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import time
 
 from krender.core.objects import dig, served_kind
 from krender.core.simpleschema import spec_schema
@@ -10,6 +11,7 @@ from tests.cluster.api import ApiError, condition, reference, unique, wait_until
 from tests.live.kro_support import remove, rgd_refusal
 
 _AT_ONCE = 16
+_PATIENCE = 20  # seconds; a status comes in well under one
 
 
 def serve(kro, crds):
@@ -54,14 +56,14 @@ def failure_of_an_instance(kro, rgd):
     home = None if schema.get("scope") == "Cluster" else name
     instance = reference(f"{group}/{schema['apiVersion']}", kind, name, home)
     kro.create(instance | {"spec": _filled(spec_schema(rgd), name)})
+    deadline = time.monotonic() + _PATIENCE
 
     def outcome():
         live = kro.get(instance)
         if dig(live, "status", "state") == "ERROR":
             return condition(live, "Ready").get("message")
-        if "status" not in live:  # writing it may be what fails
-            lines = (each for each in kro.log().splitlines() if name in each)
-            return next((x for x in lines if re.search("(?i)panic|reconciler error", x)), None)
+        if "status" not in live:  # where writing it fails, kro says nothing anywhere
+            return time.monotonic() > deadline and "no status is written"
         return live["status"].get("state") == "ACTIVE" and "ACTIVE"
 
     try:
