@@ -356,3 +356,12 @@ class TestWhileTheChangeLands:
         schema = {"note": "string"}
         old, new = app([config()], schema), app([config(data={"a": "${schema.spec.note}"})], schema)
         assert [finding.path for finding in found(old, new, "breaking")] == ["config.data.a"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("string(schema.spec.a)", 0), ("schema.spec.b", 1)])
+def test_converting_a_string_to_one_renames_nothing(name, count):
+    old, new = (
+        [make_rgd({"a": "string", "b": "string"}, [claim(name=f"${{{each}}}-data")])]
+        for each in (name, "schema.spec.a")
+    )
+    assert sum(finding.category == "may-delete" for finding in compare(old, new)) == count

@@ -11,6 +11,7 @@ from krender.core.objects import Object, dig, split_api_version
 from krender.diff.fields import Named, Path
 from krender.expr import nodes
 from krender.expr.printer import to_cel
+from krender.expr.types import STRING
 from krender.rgd.graph import Expression, Graph, Resource, expressions_in
 
 Read = tuple[str, ...]  # a variable and the fields below it, as in ("schema", "spec", "name")
@@ -148,4 +149,12 @@ def _as_authored(resource: Resource, key: str) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    return [to_cel(value.node)] if isinstance(value, Expression) else repr(value)
+    return [to_cel(_plainly(value.node))] if isinstance(value, Expression) else repr(value)
+
+
+def _plainly(node: nodes.Node) -> nodes.Node:
+    """TypeKro puts `string()` round each value in a text, strings included."""
+    match node:
+        case nodes.Call("string", (inner,), None) if inner.type == STRING:
+            return _plainly(inner)
+    return nodes.map_children(node, _plainly)
