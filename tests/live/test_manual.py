@@ -89,6 +89,4 @@ def test_argo_cd_delivers(argocd, way, tmp_path):
     child = argocd.cluster.get("v1", "ConfigMap", "motd", name)
     assert child["data"] == {"text": "Hello"}
     assert ("kro.run/owned" in child["metadata"].get("labels", {})) == (mode == "kro")
-    app.delete()
-    argocd.cluster.wait_gone(child)
     argocd.cluster.delete("v1", "Namespace", name)

@@ -1,5 +1,6 @@
 """Runs a page's command lines: krender's in a fork of this process, which saves their imports."""
 
+import functools
 import gc
 import os
 import re
@@ -9,12 +10,12 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-import krender.pipeline  # noqa: F401  (every fork has it then)
-from krender.cli import main, rendering
+from krender.cli import commands, main, rendering
 from krender.load.discovery import Scout
 
 _SECONDS = 120
@@ -54,6 +55,7 @@ class Shell:
         return subprocess.run(command, **options, **streams).returncode
 
     def _forked(self, words, terminal, output):
+        _import_once()
         with tempfile.TemporaryFile("w+") as notes:
             if (pid := os.fork()) == 0:
                 status = 70
@@ -87,6 +89,17 @@ class Shell:
             os.fdopen(number, mode, 1, "utf-8", closefd=False) for number, mode in enumerate("rww")
         )
         sys.argv = words
+
+
+@functools.cache
+def _import_once():
+    """What most commands import late, so that no fork has to."""
+    for name in commands.COMMANDS:
+        commands.krender.get_command(None, name)
+    for name in ("pipeline", "cli.quick", "load.worker", "importing.importer", "diff.compare"):
+        import_module(f"krender.{name}")
+    for name in ("Model", "composition", "instance", "k8s", "simple", "yaml_file"):
+        getattr(import_module("krender"), name)
 
 
 def _note_renders(notes):
