@@ -5,27 +5,64 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any, NoReturn
 
+from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse, suggest
 from krender.core.objects import dig
-from krender.core.yaml_lines import Layered
 from krender.load.kustomization import Document
 
-ID_ANNOTATION = "krender.dev/id"
+Named = tuple[str, Document]
+_ID_ANNOTATION = "krender.dev/id"
 _DIGEST = 8
 
 
-def ids_of(documents: Sequence[Document]) -> list[str]:
+class YamlHandles(dict[str, Any]):
+    """The handles of what `yaml_file` declared, by id."""
+
+    waiting: Sequence[str] = ()
+
+    def __missing__(self, id_: str) -> NoReturn:
+        if id_ in self.waiting:
+            message = f"`{id_}` is not declared yet, since its own override is a function"
+            raise refuse("UNKNOWN_YAML_ID", message, fix="put its override before this one")
+        raise _unknown_id(id_, list(self))
+
+
+def with_ids(documents: Sequence[Document]) -> list[Named]:
     """The kind and the name. Where one file has them twice, the namespace too."""
     short = [(each.location.file, _short_id(each)) for each in documents]
-    counts = Counter(short)
-    return [
-        f"{id_}In{camel(namespace)}" if counts[file, id_] > 1 and namespace else id_
-        for each, (file, id_) in zip(documents, short, strict=True)
-        for namespace in [_telling_namespace(each)]
-    ]
+    counts, named = Counter(short), []
+    for each, (file, id_) in zip(documents, short, strict=True):
+        namespace = _telling_namespace(each) if counts[file, id_] > 1 else ""
+        named.append((f"{id_}In{_camel(namespace)}" if namespace else id_, _unannotated(each)))
+    return named
 
 
-def camel(text: str) -> str:
+def check_names_one(id_: str, named: Sequence[Named]) -> None:
+    found = [document for each, document in named if each == id_]
+    if not found:
+        raise _unknown_id(id_, [each for each, _ in named])
+    if len(found) > 1:
+        raise duplicate_id(id_, found[0].location, found[1])
+
+
+def duplicate_id(id_: str, first: Location | None, document: Document) -> RenderError:
+    where = document.location
+    if first and (first.file, first.line) == (where.file, where.line) and not document.is_built:
+        message = f"this reads {where} a second time, so the id `{id_}` is already used"
+        return refuse("DUPLICATE_ID", message, fix="give this call an `id=`, or `exclude=` it")
+    message = f"the id `{id_}` is already used at {first}"
+    fix = f"annotate this object with `{_ID_ANNOTATION}: anotherId`, or read it in a `yaml_file` "
+    fix += "of its own, with `id=`"
+    return RenderError(Diagnostic("DUPLICATE_ID", message, fix, where))
+
+
+def _unknown_id(id_: object, known: Sequence[str]) -> RenderError:
+    fix = suggest(str(id_), known) if known else "only a composition's `yaml_file` has handles"
+    return refuse("UNKNOWN_YAML_ID", f"this YAML has no object with the id `{id_}`", fix=fix)
+
+
+def _camel(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", text))
 
 
@@ -38,18 +75,30 @@ def shortened(id_: str, excess: int) -> str:
 
 
 def _chosen_id(document: Document) -> object:
-    return dig(document.object, "metadata", "annotations", ID_ANNOTATION)
+    return dig(document.object, "metadata", "annotations", _ID_ANNOTATION)
+
+
+def _unannotated(document: Document) -> Document:
+    if _chosen_id(document) is None:
+        return document
+    metadata = dict(document.metadata)
+    notes = {k: v for k, v in metadata["annotations"].items() if k != _ID_ANNOTATION}
+    if notes:
+        metadata["annotations"] = notes
+    else:
+        del metadata["annotations"]
+    return document.with_metadata(metadata)
 
 
 def _short_id(document: Document) -> str:
     if (chosen := _chosen_id(document)) is not None:
         return str(chosen)
-    kind = camel(document.object["kind"]).lstrip("0123456789") or "Object"
-    return kind[0].lower() + kind[1:] + camel(document.name)
+    kind = _camel(document.object["kind"]).lstrip("0123456789") or "Object"
+    return kind[0].lower() + kind[1:] + _camel(document.name)
 
 
 def _telling_namespace(document: Document) -> str:
     """What kustomize builds comes from many files, and a further overlay would change the ids."""
-    if isinstance(document.location, Layered) or _chosen_id(document) is not None:
+    if document.is_built or _chosen_id(document) is not None:
         return ""
-    return str(dig(document.object, "metadata", "namespace") or "")
+    return str(document.metadata.get("namespace") or "")

@@ -11,10 +11,14 @@ from typing import Any
 from krender.authoring import options
 from krender.authoring.handles import Handle
 from krender.authoring.plain import as_json
+from krender.authoring.templates import or_default
 from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest, user_location
 from krender.core.yaml_lines import ItemName, Steps, layered, steps_of
+from krender.expr.types import DYN, Dyn, ListOf, MapOf, Struct, Type
 from krender.load.kustomization import Document
+from krender.schemas.catalog import Kind, object_meta
 from krender.trace import calls, mappings
+from krender.trace.fitting import type_at
 from krender.trace.places import choose
 from krender.trace.reading import type_name
 from krender.trace.values import ABSENT, Choice, has_runs, mismatch, running, untranslatable
@@ -35,7 +39,7 @@ class Override:
         depends_on: Sequence[Handle | Sequence[Handle] | None] = (),
         deletion_policy: str | None = None,
     ) -> None:
-        self.fields = {} if fields is None else by_constant_key(fields, "an override")
+        self.fields = by_constant_key(fields, "an override")
         self.location = user_location()
         given = zip(
             options.NAMES,
@@ -51,23 +55,51 @@ class _BadPath(Exception):
 
 
 def by_constant_key(given: Any, what: str) -> dict[str, Any]:
-    if not isinstance(given, Choice) and not mappings.is_mapping(given):
-        raise mismatch(f"{what} must be a dict, not {type_name(given)}", "write it as a dict")
+    given = or_default(given, {})
+    for side in _sides(given):
+        if isinstance(given, Choice) and (isinstance(side, Override) or is_function(side)):
+            message = "an `Override` or a function must be the same for every instance"
+            raise untranslatable(message, "put the condition inside it, around a value or a dict")
+        if not mappings.is_mapping(side):
+            raise mismatch(f"{what} must be a dict, not {type_name(side)}", "write it as a dict")
     known = mappings.by_key(mappings.pairs(given)) if running.trace else dict(given)
     if known is None or not all(isinstance(key, str) for key in known):
         raise untranslatable(f"the keys of {what} must be constant strings", "write each by name")
     return known
 
 
+def _sides(value: Any) -> list[Any]:
+    return _sides(value._then) + _sides(value._otherwise) if isinstance(value, Choice) else [value]
+
+
 def is_function(value: Any) -> bool:
     return callable(value) and not hasattr(value, "_trace")
 
 
-def called(function: Callable[[Any], Any], argument: Any) -> Any:
+def _called(function: Callable[[Any], Any], argument: Any) -> Any:
     return calls.apply(function, argument) if running.trace else function(argument)
 
 
-def overridden(document: Document, id_: str, override: Override) -> Document:
+def override_of(given: Any, handles: Mapping[str, Any]) -> Override:
+    given = _called(given, handles) if is_function(given) else given
+    return given if isinstance(given, Override) else Override(given)
+
+
+def in_namespace(document: Document, namespace: Any, kind: Kind | None) -> Document:
+    """If it needs one and has none. A mistake in the name is then the caller's."""
+    if document.metadata.get("namespace") not in (None, "") or (kind and not kind.namespaced):
+        return document
+    metadata = {key: each for key, each in document.metadata.items() if key != "namespace"}
+    if namespace is None:
+        return document.with_metadata(metadata)
+    made, caller = document.with_metadata(metadata | {"namespace": namespace}), user_location()
+    changed = [(("metadata", "namespace"), lambda: caller)]
+    return made._replace(location=layered(made.location, made.object, overrides=changed))
+
+
+def overridden(document: Document, id_: str, override: Override, kind: Kind | None) -> Document:
+    if not override.fields:
+        return document
     obj, changed = document.object, []
     for path, value in override.fields.items():
         line = partial(_line_of, override.location, id_, path)
@@ -77,6 +109,7 @@ def overridden(document: Document, id_: str, override: Override) -> Document:
             if steps[0] in ("apiVersion", "kind") or steps == ["metadata"]:
                 raise _BadPath(f"`{path}` cannot be replaced", "change the YAML, or a field of it")
             taken: list[str | int] = []
+            _check_spelling(obj, kind.type if kind else DYN, steps, removes=value is None)
             obj = _set(obj, steps, value, taken)
         except _BadPath as bad:
             message, fix = bad.args
@@ -87,6 +120,37 @@ def overridden(document: Document, id_: str, override: Override) -> Document:
     return document._replace(
         object=obj, location=layered(document.location, obj, overrides=changed)
     )
+
+
+def _check_spelling(value: Any, type_: Type, steps: Steps, *, removes: bool) -> None:
+    """The slips that would change nothing, or the wrong thing, and that no later check can see."""
+    for n, step in enumerate(steps):
+        if isinstance(step, int | ItemName):
+            items = value if isinstance(value, list) else []
+            found = (x for at, x in enumerate(items) if step in (at, _name_of(x)))
+            value, type_ = next(found, None), type_.item if isinstance(type_, ListOf) else DYN
+            continue
+        written = value if isinstance(value, dict) else {}
+        if step not in written:
+            keys = [".".join(map(str, steps[n:end])) for end in range(len(steps), n + 1, -1)]
+            for key in (each for each in keys if each in written or _holds_scalars(type_)):
+                raise _BadPath(f"the dots of `{key}` are read as steps", f'write `["{key}"]`')
+            closed = type_.members if isinstance(type_, Struct) and not type_.open else None
+            if removes and closed is not None and step not in closed:
+                raise _BadPath(f"there is no field `{step}` to remove", suggest(step, closed))
+        value = written.get(step)
+        type_ = object_meta() if (n, step) == (0, "metadata") else type_at(type_, step)
+
+
+def _holds_scalars(type_: Type) -> bool:
+    if not isinstance(type_, MapOf) or isinstance(type_.value, Struct | MapOf | ListOf):
+        return False
+    return not isinstance(type_.value, Dyn) or bool(type_.value.only)
+
+
+def _name_of(item: Any) -> str | None:
+    name = item.get("name") if isinstance(item, dict) else None
+    return name if isinstance(name, str) else None
 
 
 def _set(parent: Any, steps: Steps, value: Any, taken: list[str | int]) -> Any:
@@ -127,8 +191,7 @@ def _index(items: list[Any], step: str | int, *, may_add: bool) -> int:
         if step < len(items) + may_add:
             return step
         raise _BadPath(f"the list has no item {step}", f"count from 0; its length is {len(items)}")
-    written = (each.get("name") if isinstance(each, dict) else None for each in items)
-    names = [each if isinstance(each, str) else None for each in written]
+    names = [*map(_name_of, items)]
     if names.count(step) > 1:
         raise _BadPath(f"several items are named `{step}`", "write the index, as in `[0]`")
     if step in names:
@@ -146,7 +209,7 @@ def _new_value(value: Any, old: Any, name: str | None) -> Any:
     if value is ABSENT:  # the path is in the override for some instances only
         return old
     if is_function(value):
-        return _new_value(called(value, deepcopy(old)), old, name)
+        return _new_value(_called(value, deepcopy(old)), old, name)
     if name is not None and isinstance(value, dict):
         value = {"name": name, **value}
     elif name is not None and isinstance(value, str | int | float | list):

@@ -44,6 +44,7 @@ def layered(
 ) -> Location:
     made = Layered(where.file, where.line)
     patches = [*getattr(where, "patches", ()), *patches]
+    overrides = [*getattr(where, "overrides", ()), *overrides]
     vars(made).update(object=obj, patches=patches, overrides=overrides)
     return made
 

@@ -36,6 +36,14 @@ class Document(NamedTuple):
     object: Object
     location: Location
     name: str  # for its id, so without the hash that kustomize adds
+    is_built: bool = False
+
+    @property
+    def metadata(self) -> Object:
+        return self.object.get("metadata") or {}
+
+    def with_metadata(self, metadata: Object) -> Document:
+        return self._replace(object={**self.object, "metadata": metadata})
 
 
 def kustomization_in(folder: Path) -> Path | None:
@@ -174,7 +182,7 @@ class Kustomization:
             for patch, at in self._patches
             if dig(patch, "kind") == kind and str(dig(patch, "metadata", "name")) in name
         ]
-        return Document(obj, layered(where, obj, patches=patches), name)
+        return Document(obj, layered(where, obj, patches=patches), name, is_built=True)
 
 
 def _whole(data: bytes, file: Path) -> bytes:

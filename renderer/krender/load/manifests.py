@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import glob
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +12,7 @@ from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import dig, group_kind
 from krender.core.text import check_inside, empty_file, is_blank, read_bytes
 from krender.core.yamlio import load_objects
+from krender.load.globs import listing, matching
 from krender.load.imports import KUSTOMIZATIONS
 from krender.load.kustomization import Document, Kustomization, is_remote, kustomization_in
 
@@ -51,7 +50,7 @@ def read_manifests(path: str, base: Path, root: Path, read: set[Path]) -> Manife
     holding = {each.location.file for each in documents}
     hollow = [each for each in files if str(each) not in holding and each not in builds]
     empty = [empty_file(each) for each in hollow if is_blank(read_bytes(each, root))]
-    return Manifests(documents, list(_passed_over(path, base, matches)), empty)
+    return Manifests(documents, list(_passed_over(path, base, root, matches)), empty)
 
 
 def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterator[Diagnostic]:
@@ -59,7 +58,7 @@ def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterato
     by_call: dict[Location | None, list[str]] = {}
     for file, call in passed_over.items():
         with suppress(RenderError):
-            if b"apiVersion" in read_bytes(file, root).replace(b"\0", b""):
+            if _names_a_kind(file, root):
                 folder = os.path.dirname(os.path.realpath(call.file)) if call else root
                 by_call.setdefault(call, []).append(os.path.relpath(file, folder))
     for call, names in by_call.items():
@@ -71,19 +70,27 @@ def left_out(passed_over: Mapping[Path, Location | None], root: Path) -> Iterato
 
 def _matches(path: str, base: Path, root: Path) -> list[Path]:
     if path and os.path.lexists(base / path):
-        names = [path]
-    elif is_remote(path) or path.startswith("git:"):
+        check_inside(base / path, root)
+        return [_tidy(base / path)]
+    if is_remote(path) or path.startswith("git:"):
         message = "`yaml_file` takes no URL: a render has no network, and its content can change"
         fix = "download the file, commit it, and name it by its path from this file"
         raise RenderError(Diagnostic("YAML_IS_REMOTE", message, fix, sensitive="@" in path))
-    elif not path or "\0" in path:
-        names = []
-    else:
-        check_inside(base / os.path.dirname(re.split(r"[*?[]", path)[0]), root)
-        names = glob.glob(path, root_dir=base, recursive=True)
-    for name in names:
-        check_inside(base / name, root, None if name == path else Location(str(base / name)))
-    return [_tidy(each) for each in sorted(base / name for name in names)]
+    found = matching(path, base, root) if path and "\0" not in path else []
+    for each in found:
+        check_inside(each, root, Location(str(each)))
+    return [_tidy(each) for each in found if not _is_bystander(each, root)]
+
+
+def _is_bystander(match: Path, root: Path) -> bool:
+    """A file that `*` matches beside the manifests, such as a README or a script."""
+    if match.is_dir() or match.suffix in SUFFIXES or match.name in KUSTOMIZATIONS:
+        return False
+    return match.suffix in (".md", ".py") or not _names_a_kind(match, root)
+
+
+def _names_a_kind(file: Path, root: Path) -> bool:
+    return b"apiVersion" in read_bytes(file, root).replace(b"\0", b"")
 
 
 def _tidy(path: Path) -> Path:
@@ -97,15 +104,7 @@ def _files(match: Path) -> list[Path]:
         return [match]
     if file := kustomization_in(match):
         return [file]
-    return [each for each in _listing(match) if each.suffix in SUFFIXES and not each.is_dir()]
-
-
-def _listing(folder: Path) -> list[Path]:
-    try:
-        return sorted(folder.iterdir())
-    except OSError as error:
-        message = f"the folder `{folder.name}` cannot be read: {error.strerror}"
-        raise refuse("FILE_UNREADABLE", message, fix="make it readable") from None
+    return [each for each in listing(match) if each.suffix in SUFFIXES and not each.is_dir()]
 
 
 def _documents(file: Path, root: Path) -> Iterator[Document]:
@@ -120,6 +119,8 @@ def _documents(file: Path, root: Path) -> Iterator[Document]:
 def _nearest(path: str, base: Path) -> str:
     if "\\" in path:
         return "separate folders with `/`"
+    if "{" in path:
+        return "a glob has no braces: `*.y*ml` takes both suffixes, and a second call a second path"
     folder, name = os.path.split(path.rstrip("/"))
     try:
         near = suggest(name, os.listdir(base / folder))
@@ -128,11 +129,10 @@ def _nearest(path: str, base: Path) -> str:
     return near if near.startswith("did you") else "write the path from the folder of this file"
 
 
-def _passed_over(path: str, base: Path, matches: list[Path]) -> Iterator[Path]:
+def _passed_over(path: str, base: Path, root: Path, matches: list[Path]) -> Iterator[Path]:
     stem, suffix = os.path.splitext(path)
     if suffix in SUFFIXES[:2] and stem.endswith("*"):
-        others = glob.glob(f"{stem}.*", root_dir=base, recursive=True)
-        yield from (base / each for each in sorted(others) if _looks_like_yaml(each))
+        yield from (x for x in matching(f"{stem}.*", base, root) if _looks_like_yaml(x.name))
     for folder in (each for each in matches if each.is_dir() and not kustomization_in(each)):
         for at, below, names in os.walk(folder):
             below[:] = sorted(each for each in below if not each.startswith("."))
