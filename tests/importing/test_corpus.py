@@ -80,7 +80,7 @@ def assert_clean(folder, texts):
     for command in (
         ["ruff", "check", "--no-cache", "--config", config],
         ["ruff", "format", "--no-cache", "--diff", "--config", config],
-        ["mypy", "--config-file", config, "--cache-dir", str(folder / ".mypy")],
+        ["mypy", "--config-file", config],
     ):
         arguments = [sys.executable, "-m", *command, str(folder)]
         done = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, check=False)

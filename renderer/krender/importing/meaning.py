@@ -141,7 +141,7 @@ def as_test(node: Node) -> Node:
 
 def tests_of(node: Node) -> dict[Node, Node]:
     """Each term of a condition in normal form, and as it can be written in CEL."""
-    found = {}
+    found: dict[Node, Node] = {}
     for term in build.operands(as_test(node), "&&"):
         parts = build.operands(_settled(normal(term)), "&&")
         found |= {part: part if parts[1:] else term for part in parts if part != build.TRUE}
