@@ -8,7 +8,7 @@ from krender.rgd.written import written_graph
 from krender.schemas.catalog import Catalog
 from tests.rgd_support import config_map, deployment, instance_of, obj, rgd
 from tests.support import render_folder
-from tests.written_cases import CASES, OMITTING, graph, looped, status, value
+from tests.written_cases import CASES, INNER, OMITTING, USES_OF_INNER, graph, looped, status, value
 from tests.written_mutations import MUTATIONS, mutants
 from tests.written_support import accepted_samples, diagnostics, errors, samples, stand_ins
 
@@ -131,22 +131,10 @@ def test_a_kind_with_no_schema_is_unchecked_and_one_with_a_schema_is_not(tmp_pat
     assert {each.code for each in errors(tmp_path, [outer, *stand_ins([outer])])} == {"CEL_TYPE"}
 
 
-@pytest.mark.parametrize(
-    ("spec", "ready", "expected"),
-    [
-        ({"count": 1}, 'inner.status.size > 0 && inner.status.state == "ACTIVE"', ""),
-        ({"cuont": 1}, "true", "UNKNOWN_FIELD at inner.spec.cuont"),
-        ({"count": "${schema.kind}"}, "true", "CEL_TYPE at inner.spec.count"),
-        ({}, "inner.status.sise > 0", "CEL_UNKNOWN_FIELD at inner.readyWhen[0]"),
-        ({}, 'inner.status.size == "1"', "CEL_TYPE at inner.readyWhen[0]"),
-        ({}, 'inner.status.maybe == "a"', "CEL_UNKNOWN_FIELD at inner.readyWhen[0]"),
-        ({}, 'dyn(inner.status).maybe == "a"', ""),
-    ],
-)
+@pytest.mark.parametrize(("spec", "ready", "expected"), USES_OF_INNER)
 def test_another_rgds_kind_has_its_spec_and_its_inferred_status(tmp_path, spec, ready, expected):
-    inner = status(size="${size(cm.data)}", maybe="${cm.data.?k}")
     outer = rgd(using(spec=spec, readyWhen=[f"${{{ready}}}"]), kind="Outer")
-    assert said(diagnostics(tmp_path, [outer, inner])) == expected
+    assert said(diagnostics(tmp_path, [outer, INNER])) == expected
 
 
 def test_rgds_that_use_each_other_and_their_own_kind_come_to_an_end(tmp_path):

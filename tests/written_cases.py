@@ -265,3 +265,15 @@ OMITTING = {
     "omit in includeWhen": works(cm(includeWhen=["${schema.spec.on || omit()}"]), "RGD_MAY_FAIL at cm.includeWhen[0]"),
 }
 # fmt: on
+
+INNER = status(size="${size(cm.data)}", maybe="${cm.data.?k}")
+# By another RGD: the spec that it gives, its readyWhen, and what is said.
+USES_OF_INNER = [
+    ({"count": 1}, 'inner.status.size > 0 && inner.status.state == "ACTIVE"', ""),
+    ({"cuont": 1}, "true", "UNKNOWN_FIELD at inner.spec.cuont"),
+    ({"count": "${schema.kind}"}, "true", "CEL_TYPE at inner.spec.count"),
+    ({}, "inner.status.sise > 0", "CEL_UNKNOWN_FIELD at inner.readyWhen[0]"),
+    ({}, 'inner.status.size == "1"', "CEL_TYPE at inner.readyWhen[0]"),
+    ({}, 'inner.status.maybe == "a"', "CEL_UNKNOWN_FIELD at inner.readyWhen[0]"),
+    ({}, 'dyn(inner.status).maybe == "a"', ""),
+]

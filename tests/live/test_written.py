@@ -10,9 +10,12 @@ from collections import Counter
 
 import pytest
 
+from krender.core.objects import served_kind
 from tests.cluster.api import unique
-from tests.live.written_support import cut_down, failure_of_an_instance, serve, verdicts
-from tests.written_cases import CASES, OMITTING
+from tests.live.written_support import cut_down, discard, failure_of_an_instance, serve, verdicts
+from tests.rgd_support import obj
+from tests.rgd_support import rgd as rgd_of
+from tests.written_cases import CASES, INNER, OMITTING, USES_OF_INNER
 from tests.written_mutations import MUTATIONS, mutants, renamed
 from tests.written_support import accepted_samples, errors, samples, stand_ins
 
@@ -34,6 +37,23 @@ def test_kro_does_what_each_case_says(kro, count):
 def test_kro_does_what_each_case_of_omit_says(kro):
     kro.start("--feature-gates=CELOmitFunction=true")
     assert_cases_hold(kro, OMITTING)
+
+
+@pytest.mark.exhaustive
+def test_kro_sees_another_rgds_kind_as_check_does(kro):
+    inner = own_copy(INNER)
+    kro.wait_ready(kro.create(inner))
+    group, kind = served_kind(inner)
+
+    def user(spec, ready):
+        used = obj(kind, "a", api_version=f"{group}/v1", spec=spec)
+        return own_copy(rgd_of({"id": "inner", "template": used, "readyWhen": [f"${{{ready}}}"]}))
+
+    kro.wait_ready(kro.create(first := user({}, "true")))  # kro now sees the schema
+    found = [*verdicts(kro, [user(spec, ready) for spec, ready, _ in USES_OF_INNER])]
+    discard(kro, first)
+    discard(kro, inner)
+    assert [*map(bool, found)] == [bool(said) for *_, said in USES_OF_INNER]
 
 
 def assert_cases_hold(kro, cases):
@@ -66,7 +86,7 @@ def test_the_one_accepted_sample_that_check_refuses_is_refused_as_it_is_written(
 @pytest.mark.parametrize("count", [12, pytest.param(12 * len(MUTATIONS), marks=_ALL.marks)])
 def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
     originals = accepted_samples(shared_data)
-    seed = int(os.environ.get("SEED", 1)) * 10 + int(kro.version[-1])
+    seed = int(os.environ.get("SEED", 2)) * 10 + int(kro.version[-1])
     changed = [*mutants(originals, max(count, len(MUTATIONS)), seed)]
     changed = random.Random(seed).sample(changed, count)
     used = stand_ins(originals[source] for _, source, _ in changed)
