@@ -1,6 +1,7 @@
 """Options, the order of the tests, and the fixtures that they share."""
 
 import contextlib
+import gc
 import shutil
 
 import pytest
@@ -34,6 +35,12 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in long_runs]
     items.sort(key=_stage)
     return result
+
+
+def pytest_collection_finish():
+    """Or each full collection walks every module and test, which is a fifth of a run."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 def _stage(item):

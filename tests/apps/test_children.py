@@ -152,7 +152,9 @@ def test_a_diff_sees_no_change_in_a_project_below_the_repositorys_top(tmp_path):
     assert '"findings": []' in invoke("diff", "--base", "HEAD", "--format=json", folder).stdout
 
 
-def test_a_name_that_varies_between_renders_is_refused(tmp_path):
-    project(tmp_path, root("[app(f'a-{uuid.uuid4()}', path='a')]", "", "import uuid"))
-    code, out, errors = run("render", tmp_path)
-    assert (code, out) == (1, b"") and "root.py:5: error" in errors
+def test_a_name_that_varies_is_refused_and_paths_start_where_the_command_was_run(tmp_path):
+    varying = root("[app(f'a-{uuid.uuid4()}', path='a')]", "", "import uuid")
+    project(tmp_path, root(BOTH), a=[secret(), secret()], b=varying)
+    code, out, errors = run("render", name := tmp_path.name, cwd=tmp_path.parent)
+    assert (code, out) == (1, b"") and f"{name}/b/main.py:5: error" in errors
+    assert f"already declared at {name}/a/objects.yaml" in errors

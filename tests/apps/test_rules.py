@@ -27,9 +27,9 @@ instance(api, parameter("name", "one"), namespace="shop", spec={"name": paramete
 HAS_DB = "provides=[apps.Secret('db')]"
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_by_hand(tmp_path, kind):
-    needs, provides = f"needs=[apps.{kind}('x')]", f"provides=[apps.{kind}('x')]"
+def test_each_kind_by_hand(tmp_path):
+    every = ", ".join(f"apps.{kind}('x')" for kind in KINDS)
+    needs, provides = f"needs=[{every}]", f"provides=[{every}]"
     for members, arguments, expected in [
         (f"[app('a', {needs})]", "", [MISSING]),
         (f"[app('a', {needs}), app('b', {provides})]", "", [LATE]),
@@ -38,7 +38,7 @@ def test_each_kind_by_hand(tmp_path, kind):
         (f"[app('a', {provides}), app('b', {needs}), app('c', {needs})]", "", []),
     ]:  # fmt: skip
         project(tmp_path, root(members, arguments), c=[claim("c")])
-        assert verdicts(tmp_path) == expected, members
+        assert verdicts(tmp_path) == expected * len(KINDS), members
 
 
 @pytest.mark.parametrize(
@@ -85,9 +85,9 @@ PAIRS = {
 }
 
 
-@pytest.mark.parametrize("kind", PAIRS)
-def test_each_kind_from_the_childrens_renders(tmp_path, kind):
-    provider, consumer = PAIRS[kind]
+def test_each_kind_from_the_childrens_renders(tmp_path):
+    providers = [provider for provider, _ in PAIRS.values()]
+    consumers = [x | {"metadata": {"name": kind.lower()}} for kind, (_, x) in PAIRS.items()]
     for members, expected in [
         (BOTH, []),
         ("[[app('b'), app('a')]]", []),
@@ -97,8 +97,8 @@ def test_each_kind_from_the_childrens_renders(tmp_path, kind):
         ("[app('a', cluster='far'), app('b')]", [MISSING]),
         ("[app('a'), app('c', path='a'), app('b')]", [TWICE]),
     ]:
-        project(tmp_path, root(members), a=as_python(provider), b=[consumer])
-        assert verdicts(tmp_path) == expected, members
+        project(tmp_path, root(members), a=as_python(*providers), b=consumers)
+        assert verdicts(tmp_path) == expected * len(PAIRS), members
 
 
 INGRESS = obj(

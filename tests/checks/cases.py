@@ -84,6 +84,7 @@ A = {"name": "A", "value": "1"}
 FROM_DB = {"valueFrom": {"secretKeyRef": {"name": "db", "key": "url"}}}
 ACCOUNT, ROLE = obj("v1", "ServiceAccount", "db"), obj(f"{RBAC}/v1", "Role", "db")
 OTHER = {"matchLabels": {"app": "db"}}
+TO_BUCKET = {"resource": {"kind": "Bucket", "name": "b"}}
 ROOT = {"runAsNonRoot": True, "runAsUser": 0}
 
 CASES = {
@@ -640,6 +641,50 @@ CASES = {
             deployment(securityContext={"runAsNonRoot": False}, pod={"securityContext": ROOT}),
         ],
     ),
+    "hook-port": Case(
+        "error UNKNOWN_PORT",
+        "preStop|`web`|`http`",
+        [deployment(ports=HTTP, lifecycle={"preStop": {"httpGet": {"port": "web"}}})],
+        [deployment(ports=HTTP, lifecycle={"preStop": {"httpGet": {"port": "http"}}})],
+    ),
+    "port-number": Case(
+        "error INVALID_VALUE api",
+        "65535",
+        [ports(("a", 65536)), service({"port": -1})],
+        [ports(("a", 65535))],
+    ),
+    "value-and-source": Case(
+        "error INVALID_VALUE api",
+        "`value`|`valueFrom`",
+        [[deployment(env=[A | FROM_DB]), secret()]],
+        [[deployment(env=[A | FROM_DB | {"value": ""}]), secret()]],
+    ),
+    "malformed-key": Case(
+        "error INVALID_NAME api",
+        "key",
+        [
+            config_map(data={"a/b": "x"}),
+            secret(stringData={"..a": "x"}),
+            obj("v1", "ConfigMap", metadata={"annotations": {"a b": "x"}}),
+        ],
+        [
+            config_map(data={".a_B-c": "x"}),
+            obj("v1", "ConfigMap", metadata={"annotations": {"Example.com/A": "x"}}),
+        ],
+    ),
+    "required-field": Case(
+        "error MISSING_FIELD api",
+        "give",
+        [
+            obj("apps/v1", "Deployment", spec={"template": WEB["spec"]["template"]}),
+            obj(f"{RBAC}/v1", "RoleBinding"),
+            deployment(ports=[{"name": "http"}]),
+            deployment(env=[{"value": "x"}]),
+            ingress(rules=[{"http": {"paths": [{"path": "/", "backend": TO_BUCKET}]}}]),
+        ],
+        [ingress(rules=[{"host": "a.example"}])],
+    ),
+    "miscased-value": Case("error INVALID_VALUE api", "`Never`", [job(restartPolicy="never")], []),
     "removed-version": Case(
         "error INVALID_KIND api",
         "apiVersion",

@@ -1,7 +1,9 @@
 """Small legal objects, for the cases to break."""
 
+import re
+
 from krender.core.diagnostics import RenderError
-from tests.support import render_folder, write
+from tests.support import composed, render_folder, write
 
 LABELS = {"app": "web"}
 RBAC = "rbac.authorization.k8s.io"
@@ -12,6 +14,17 @@ def diagnostics_of(folder, files, **settings):
         return list(render_folder(write(folder, files), **settings).warnings)
     except RenderError as error:
         return list(error.diagnostics)
+
+
+def lean(body, **more):
+    """`composed`, less the fields and helpers that go unused, which are most of a render's time."""
+    text, own = composed(body, **more), f"{body} {more}"
+    unused = [r"class Port\(Model\):\n(    .*\n)+"] * (".ports" not in own)
+    unused += [r"class Status\(Model\):\n    pass\n"]
+    head, mark, rest = re.sub("|".join(unused), "", text).partition('    name: str = "app"\n')
+    fields, _, rest = rest.partition("\n\n")
+    kept = [x for x in fields.split("\n") if re.search(rf"[.']{x.split()[0][:-1]}\b", own)]
+    return head + mark + "\n".join([*kept, "", rest])
 
 
 def obj(api_version, kind, name="web", namespace="shop", metadata=None, **body):

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.checks.objects import diagnostics_of, obj
-from tests.support import composed, write
+from tests.checks.objects import diagnostics_of, lean, obj
+from tests.support import write
 
 ITEM = {"type": "object", "properties": {"name": {"type": "string"}}}
 SPEC = {
@@ -70,17 +70,18 @@ def test_yaml(tmp_path, bad, good, said):
 def test_a_template_and_its_instance(tmp_path):
     thing = "{'apiVersion': 'things.example/v1', 'kind': 'Thing', 'metadata': {'name': 'a'}"
     body = f"resource('t', {thing}, 'spec': {{'size': spec.count, 'host': '1', 'most': 0}}}})"
-    unused = diagnostics_of(tmp_path, PROJECT | {"app.py": composed(body, after="")})
+    unused = diagnostics_of(tmp_path, PROJECT | {"app.py": lean(body, after="")})
     assert [each.path for each in unused] == ["t.spec.host"]
-    found = diagnostics_of(tmp_path, {"app.py": composed(body, spec={"count": 0})})
+    found = diagnostics_of(tmp_path, {"app.py": lean(body, spec={"count": 0})})
     assert [(each.path, each.location.text().strip()[:8]) for each in found] == [
         ("t.spec.host", "resource"),
         ("t.spec.size", "instance"),
     ]
 
 
+@pytest.mark.exhaustive
 def test_jsonschema_is_loaded_only_for_a_custom_object(tmp_path):
-    write(tmp_path, PROJECT | {"app.py": composed("pod()")})
+    write(tmp_path, PROJECT | {"app.py": lean("pod()")})
     script = (
         "import sys, pathlib; from krender.pipeline import render;"
         "from krender.load.discovery import find_sources; from krender.load.settings import *;"

@@ -14,8 +14,8 @@ from krender.core.objects import group_kind
 from krender.expr.nodes import Var
 from tests.checks import objects as make
 from tests.checks.cases import LEGAL, MISTAKES
-from tests.checks.objects import diagnostics_of
-from tests.support import composed, render_folder, write
+from tests.checks.objects import diagnostics_of, lean
+from tests.support import render_folder, write
 
 PROBE = 'readiness_probe={"httpGet": {"port": "http"}}'
 HTTP = '{"name": "http", "containerPort": 80}'
@@ -29,7 +29,7 @@ MOUNTED, VOLUMES = f"volume_mounts=[{MOUNT}]", f"volumes=[{VOLUME}] if spec.on e
 
 
 def found_in(folder, body, after="", **settings):
-    return diagnostics_of(folder, {"app.py": composed(body, after=after)}, **settings)
+    return diagnostics_of(folder, {"app.py": lean(body, after=after)}, **settings)
 
 
 def codes(found):
@@ -82,6 +82,15 @@ def as_yaml(*objects):
             "for x in spec.labels:\n config('b', name=x)",
             None,
         ),
+        (
+            "for x in spec.names:\n pod(name=x)\n " + TO_HTTP.replace("name='s'", "name=x") % "x",
+            "UNKNOWN_PORT",
+        ),
+        (
+            "for x in spec.names:\n pod(name=x)\nfor x in spec.labels:\n "
+            + TO_HTTP.replace("name='s'", "name=x") % "x",
+            None,
+        ),
         # Each branch is checked, and exclusive ones are never together.
         ("config('a', name='x'); config('b', name='x', include_when=spec.on)", "DUPLICATE_OBJECT"),
         ("if spec.on:\n config('a', name='x')\nelse:\n config('b', name='x')", None),
@@ -111,6 +120,26 @@ def as_yaml(*objects):
 )
 def test_a_template_with_no_instance(tmp_path, body, expected):
     assert codes(found_in(tmp_path, body)) == [expected] * bool(expected)
+
+
+def test_a_branch_is_named_only_where_it_matters(tmp_path):
+    body = f"pod({MOUNTED}, {VOLUMES}, {PROBE}, ports=[{{'containerPort': 1}}] if spec.on else [])"
+    said = {each.code: each.message.partition(" (where ")[2] for each in found_in(tmp_path, body)}
+    assert said == {"UNKNOWN_VOLUME": "`!schema.spec.on`)", "UNKNOWN_PORT": ""}
+
+
+def test_a_nested_compositions_mistake_comes_once(tmp_path):
+    outer = """
+        @composition(api_version="example.com/v1", kind="Outer")
+        def outer(spec: Spec) -> None:
+            for name in "ab":
+                inner(Spec(name=name), id=name)
+
+        @composition(api_version="example.com/v1", kind="Inner")
+        def inner(spec: Spec) -> None:
+            pod(name=spec.name, %s)
+    """
+    assert codes(found_in(tmp_path, "config('c')", outer % PROBE)) == ["UNKNOWN_PORT"]
 
 
 MANY = "for n in range(20):\n    instance(app, f'i{n}', namespace=f'n{n}', spec={'name': f'X{n}'})"
@@ -270,7 +299,7 @@ def test_a_kind_with_no_schema_is_named_once(tmp_path):
     things = [
         make.obj("example.com/v1", kind, name) for kind in ("Thing", "Other") for name in "ab"
     ]
-    files = {"a.yaml": as_yaml(*things[1:]), "app.py": composed(f"resource('t', {things[0]!r})")}
+    files = {"a.yaml": as_yaml(*things[1:]), "app.py": lean(f"resource('t', {things[0]!r})")}
     found = diagnostics_of(tmp_path, files)
     assert [(each.code, each.message.split()[5]) for each in found] == [
         ("NO_SCHEMA", "Thing"),
@@ -292,7 +321,7 @@ def test_yaml_may_be_meant_for_a_later_kubernetes_or_be_a_patch(tmp_path):
 def test_the_destination_is_the_namespace_of_what_has_none(tmp_path):
     files = {
         "a.yaml": as_yaml(make.secret()),
-        "app.py": composed(FROM_SECRET % "'db'", after="instance(app, 'a', spec={})"),
+        "app.py": lean(FROM_SECRET % "'db'", after="instance(app, 'a', spec={})"),
     }
     for destination, expected in {None: [], "shop": [], "other": ["MISSING_REFERENCE"]}.items():
         assert codes(diagnostics_of(tmp_path, files, destination_namespace=destination)) == expected
@@ -306,7 +335,7 @@ def test_the_destination_is_the_namespace_of_what_has_none(tmp_path):
 def test_the_inventory(tmp_path):
     body = "pod(env={x: {'secretKeyRef': {'name': x, 'key': 'url'}} for x in ('a', 'b', 'db')})"
     after = "assume_exists('Secret', 'b')\ninstance(app, 'one', namespace='shop', spec={})"
-    files = {"app.py": composed(body, after=after), "a.yaml": as_yaml(make.external_secret())}
+    files = {"app.py": lean(body, after=after), "a.yaml": as_yaml(make.external_secret())}
     inventory = render_folder(write(tmp_path, files)).inventory
     provided = {each.ref: each.keys for each in inventory.provides}
     assert provided[Ref("Secret", "shop", "db")] == {"url"}
@@ -345,7 +374,7 @@ def with_each_part_replaced(value, by, depth=0):
             )
 
 
-@pytest.mark.parametrize("share", [8, pytest.param(None, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("share", [3, pytest.param(None, marks=pytest.mark.exhaustive)])
 def test_an_unknown_part_is_never_wrong_and_a_malformed_one_never_fatal(share):
     rows = [objects for _, objects in LEGAL.values()]
     for objects in random.Random(1).sample(rows, share or len(rows)):

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from krender.core.diagnostics import RenderError
-from tests.support import children_in, composed, container_of, render_folder, write
+from tests.checks.objects import lean
+from tests.support import children_in, container_of, render_folder, write
 
 FILES = {each.stem: each.read_text() for each in Path(__file__).with_name("files").glob("*.yaml")}
 CONTRACTS = """
@@ -28,7 +29,7 @@ class Api(env.Contract):
 
 
 def source(body, classes="", **more):
-    return composed(body, before=CONTRACTS + textwrap.dedent(classes), **more)
+    return lean(body, before=CONTRACTS + textwrap.dedent(classes), **more)
 
 
 def rendered(folder, body, classes="", files=None, spec=None, after=None, **settings):

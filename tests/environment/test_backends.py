@@ -235,8 +235,14 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("name", PLAINTEXT)
+def in_each_way():
+    """Each fault in one way, unless the run is exhaustive."""
+    for n, name in enumerate(PLAINTEXT):
+        for m, way in enumerate(WAYS):
+            yield pytest.param(name, way, marks=[pytest.mark.exhaustive] * (n % 3 != m))
+
+
+@pytest.mark.parametrize(("name", "way"), list(in_each_way()))
 def test_plaintext_is_refused_however_the_file_is_used(tmp_path, name, way):
     with pytest.raises(RenderError) as caught:
         rendered(tmp_path, WAYS[way](name), files={"jwt.yaml": PLAINTEXT[name]})

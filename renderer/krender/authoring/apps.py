@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,7 +24,7 @@ from krender.authoring.apps_needs import (
 )
 from krender.authoring.declarations import checked_wave, collector
 from krender.authoring.plain import as_json
-from krender.checks.names import name_problems
+from krender.checks.names import is_dns_name, name_problems
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
 from krender.load.hook import loading_file
 from krender.trace.values import running
@@ -48,7 +47,6 @@ __all__ = [
 ]
 
 PVC = PersistentVolumeClaim
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 
 
 class Application:
@@ -201,7 +199,7 @@ def group(
 
 def _name(value: Any, field: str) -> str:
     name = constant(value, field)
-    if len(name) > 253 or not re.fullmatch(rf"{_LABEL}(\.{_LABEL})*", name):
+    if len(name) > 253 or not is_dns_name(name, True):
         fix = "use lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
         raise refuse("INVALID_NAME", f"{name!r} cannot be an Application's name", fix=fix)
     return name

@@ -14,17 +14,13 @@ from krender.authoring.env_members import (
     members_of,
     name_fault,
 )
+from krender.checks.variables import IN_A_VARIABLE
 from krender.core.diagnostics import Location, refuse, suggest, user_location
 from krender.trace.values import NOTHING
 
 __all__ = ["Contract", "downward", "literal", "secret"]
 
 _T = TypeVar("_T")
-_FIELDS = (
-    *("metadata.name", "metadata.namespace", "metadata.uid"),
-    *("spec.nodeName", "spec.serviceAccountName"),
-    *("status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"),
-)
 _ENTRY = r"metadata\.(labels|annotations)\['[-./\w]+'\]"
 _RESOURCE = r"(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-\w+)"
 
@@ -57,8 +53,13 @@ def downward(
         source = {
             "resourceFieldRef": {"resource": field, **({"divisor": divisor} if divisor else {})}
         }
-    elif text not in _FIELDS and not re.fullmatch(_ENTRY, text):
-        known = (*_FIELDS, "metadata.labels['KEY']", "metadata.annotations['KEY']", "limits.memory")
+    elif text not in IN_A_VARIABLE and not re.fullmatch(_ENTRY, text):
+        known = (
+            *IN_A_VARIABLE,
+            "metadata.labels['KEY']",
+            "metadata.annotations['KEY']",
+            "limits.memory",
+        )
         raise invalid(f"Kubernetes gives no variable the field `{text}`", suggest(text, known))
     elif divisor is not None:
         raise invalid("only a limit or a request has a `divisor`", "remove it")

@@ -8,10 +8,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
+from krender.checks.names import is_data_key, is_dns_name
 from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse, user_location
 from krender.trace.values import NOTHING, Symbolic
-
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 
 
 class Member(NamedTuple):
@@ -55,7 +54,7 @@ def name_fault(name: Any) -> tuple[str, str] | None:
         return None
     if not isinstance(name, str):
         return "a Secret's name must be a str", "give the name, in quotes"
-    if len(name) > 253 or not all(re.fullmatch(_LABEL, each) for each in name.split(".")):
+    if len(name) > 253 or not is_dns_name(name, True):
         fix = "use lower-case letters, digits, `-` and `.`; variables are named in `keys`"
         return f"a Secret cannot be called `{name}`", fix
     return None
@@ -66,7 +65,7 @@ def checked_keys(keys: Any) -> tuple[tuple[str, str], ...]:
         raise invalid("`keys` must map the Secret's keys to variables", 'write `{"url": "DB_URL"}`')
     pairs = []
     for key, given in keys.items():
-        if not re.fullmatch(r"[-._a-zA-Z0-9]{1,253}", key):
+        if not is_data_key(key):
             raise invalid(f"a Secret cannot have the key `{key}`", "use letters, digits and -._")
         variables = given if isinstance(given, list | tuple) else [given]
         pairs += [(key, checked_variable(each)) for each in variables]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from krender.checks.metadata import check_metadata, no_schema
+from krender.checks.metadata import no_schema, reserved_because
 from krender.core.diagnostics import Diagnostic, Problems, refuse, user_location
 from krender.expr.nodes import Node, Select
 from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
@@ -93,13 +93,24 @@ class Draft:
             [*self.pairs("annotations"), (key, value)]
         )
 
+    def _check_keys(self, problems: Problems) -> None:
+        version = self.run.settings.kro_version
+        for field in ("labels", "annotations"):
+            for key, _ in (
+                () if self.metadata.get(field) is None else runs.leaves(self.pairs(field))
+            ):
+                if isinstance(key, str) and (why := reserved_because(field, key, version)):
+                    message, path = f"`{key}` is reserved: {why}", f"{self.id}.metadata.{field}"
+                    where = user_location(path)
+                    problems.add(Diagnostic("RESERVED_KEY", message, "remove it", where, path))
+
     def template(self, job_finalizer: bool = True) -> dict[str, Any]:
         is_secret = self.kind.kind.endswith("Secret")
         fitter = Fitter(can_omit=self.run.can_omit or self.is_namespace, sensitive=is_secret)
         if job_finalizer and (self.kind.api_version, self.kind.kind) == ("batch/v1", "Job"):
             self._add_finalizer()
         with fitter.problems.collecting():
-            check_metadata(self)
+            self._check_keys(fitter.problems)
         name = fitter.required(
             or_default(self.metadata.pop("name", None), None), STRING, f"{self.id}.metadata.name"
         )

@@ -11,6 +11,7 @@ from krender.core.diagnostics import suggest
 from krender.expr.nodes import Select, Ternary, walk
 from krender.expr.types import BYTES, Dyn, ListOf, MapOf, Scalar, Struct, Type
 from krender.rgd.graph import Expression, Resource
+from krender.schemas.required import is_enforced
 
 Watched = list[tuple[Steps, Type]]
 
@@ -86,10 +87,9 @@ def check_value(subject: Subject, value: Any, type_: Type, steps: Steps, *, requ
 
 
 def _check_required(subject: Subject, value: dict[str, Any], struct: Struct, steps: Steps) -> None:
-    # Kubernetes' own schemas call some fields required that it then fills in.
-    report = subject.warn if struct.name.startswith("io.k8s.") else subject.error
     for name, member in struct.members.items():
         if member.required and value.get(name) is None and name != "apiGroup":
+            report = subject.error if is_enforced(struct, name) else subject.warn
             report("MISSING_FIELD", (*steps, name), f"{subject} lacks `{name}`", f"give `{name}`")
 
 

@@ -13,10 +13,14 @@ from krender.checks.warnings import is_silenced_at
 from krender.core.diagnostics import Diagnostic, Location
 from krender.expr.access import step
 from krender.expr.nodes import Literal, walk
+from krender.expr.printer import for_message
 from krender.rgd.graph import Expression, expressions_in
+from krender.trace import build
 
 
-def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> list[Diagnostic]:
+def diagnostics(
+    of_templates: Iterable[Finding], others: Iterable[Finding]
+) -> dict[Diagnostic, list[Finding]]:
     """A template's finding stands for those of its instances, and one for all of a line."""
     groups: dict[Any, list[Finding]] = {}
     seen: set[Any] = set()
@@ -24,6 +28,8 @@ def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> l
         origin = each.subject.origin
         if (key := (each.code, origin, _sameness(each))) not in seen:
             groups[key] = [each]
+        elif key in groups and _are_opposite(groups[key][0], each):
+            groups[key] = [groups[key][0]._replace(branch=each.branch[:-1])]
         seen |= {key, (each.code, origin, each.steps)}
     for each in others:
         code, subject, steps = each[:3]
@@ -33,10 +39,26 @@ def diagnostics(of_templates: Iterable[Finding], others: Iterable[Finding]) -> l
             in_python = origin.location and origin.location.file.endswith(".py")
             line = origin.location if in_python and not origin.resource else origin
             groups.setdefault((code, line, steps, each.severity, _blamed(each)), []).append(each)
-    found = [one for group in groups.values() for one in _diagnostic(group)]
-    return sorted(
-        found, key=lambda x: (x.location.file, x.location.line) if x.location else ("", 0)
-    )
+    found = [(one, group) for group in _once_a_line(groups.values()) for one in _diagnostic(group)]
+    return dict(sorted(found, key=lambda each: each[0].location or Location("")))
+
+
+def _once_a_line(groups: Iterable[list[Finding]]) -> Iterable[list[Finding]]:
+    """A nested composition, or a helper, puts the mistake of one line into many templates."""
+    merged: dict[Any, list[Finding]] = {}
+    for group in groups:
+        first, origin = group[0], group[0].subject.origin
+        line = origin.location if origin.resource and not origin.prefix else id(group)
+        key = line, first.code, first.steps, str(first.word), _blamed(first)
+        if (earlier := merged.setdefault(key, group)) is not group:
+            earlier.append(first)
+    return merged.values()
+
+
+def _are_opposite(first: Finding, second: Finding) -> bool:
+    """On both sides of one test, which is then beside the point."""
+    *outer, test = first.branch or [None]
+    return test is not None and list(second.branch) == [*outer, build.negate(test)]
 
 
 def _sameness(finding: Finding) -> Any:
@@ -85,7 +107,7 @@ def path_of(subject: Subject, steps: Steps) -> str:
 
 
 def _diagnostic(group: Sequence[Finding]) -> Iterator[Diagnostic]:
-    code, subject, steps, message, fix, word, severity = group[0]
+    code, subject, steps, message, fix, word, severity, branch, _ = group[0]
     origin = subject.origin
     line, instance = written_at(origin, steps, word), _blamed(group[0])
     if severity == "warning" and any(is_silenced_at(x, code) for x in (line, origin.location)):
@@ -94,6 +116,8 @@ def _diagnostic(group: Sequence[Finding]) -> Iterator[Diagnostic]:
         message += f" (with this instance's values, at {line})"
     elif subject.instance is not None:
         message += f" (for the instance at {subject.instance})"
+    elif branch:
+        message += f" (where `{'` and `'.join(map(for_message, branch))}`)"
     if others := len(group) - 1:
         message += f"; the same goes for {others} more"
         words = [each.word for each in group[1:] if each.word != word]

@@ -15,17 +15,23 @@ def inventory_of(world: World) -> Inventory:
 
 def _provides(world: World) -> Iterator[Provide]:
     for (kind, name), places in world.named.items():
-        has_keys = kind in ("Secret", "ConfigMap")
         for namespace, providers in places.items():
             if not isinstance(namespace, str | None):
                 continue
             for subject, _, sole in providers:
                 if subject.certain and (sole or subject.kind == kind):
-                    held: list[Any] = [each.facts for each in providers] if has_keys else [None]
-                    # An empty one is often there for a controller to fill.
-                    keys = None if None in held else frozenset().union(*held) or None
-                    yield Provide(Ref(kind, namespace, name), subject.origin.location, keys)
+                    keys = _keys(kind, [each.facts for each in providers])
+                    ref = Ref(kind, namespace, name)
+                    yield Provide(ref, subject.origin.location, keys, subject.instance)
                     break
+
+
+def _keys(kind: str, held: list[Any]) -> frozenset[str] | None:
+    if kind not in ("Secret", "ConfigMap", "Service") or None in held:
+        return None
+    if kind == "Service":
+        return held[0].known_ports() or None
+    return frozenset().union(*held) or None  # an empty one is often there for a controller to fill
 
 
 def _needs(world: World) -> Iterator[Need]:

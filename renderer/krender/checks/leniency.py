@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+from typing import Any
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import Object, dig, split_api_version
+from krender.core.yaml_lines import steps_of
 from krender.schemas import builtin
 
 _PAST_VERSION = r"v1|v[12](alpha|beta)[0-9]"
@@ -25,5 +28,16 @@ def is_certain(fault: Diagnostic, obj: Object) -> bool:
     if "sops" in obj or path.startswith(f"{obj['kind']}.status"):  # never applied as it is written
         return False
     if fault.code == "INVALID_VALUE":
-        return "base64" in fault.message or ".accessModes[" in path
+        return "base64" in fault.message or ".accessModes[" in path or _is_miscased(fault, obj)
+    if fault.code == "MISSING_FIELD":
+        return f"{obj['apiVersion']} {obj['kind']}" in builtin.served()
     return fault.code == "TYPE_MISMATCH"
+
+
+def _is_miscased(fault: Diagnostic, obj: Object) -> bool:
+    """No later release will take `never` beside `Never`."""
+    value: Any = obj
+    with suppress(LookupError, TypeError):
+        for step in (steps_of(fault.path or "") or [])[1:]:
+            value = value[step]
+    return isinstance(value, str) and fault.fix.lower() == f"did you mean `{value.lower()}`?"

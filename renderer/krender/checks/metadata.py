@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from krender.core import keys
-from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse
-from krender.trace import runs
-
-if TYPE_CHECKING:
-    from krender.authoring.templates import Draft
+from krender.core.diagnostics import Diagnostic, Location
 
 
 def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) -> str | None:
@@ -28,17 +22,3 @@ def no_schema(api_version: str, kind: str, where: Location | None, path: str | N
     message = f"there is no schema for {kind} ({api_version}), so its fields are not checked"
     fix = "list its CRD under `crds` in krender.toml"
     return Diagnostic("NO_SCHEMA", message, fix, where, path, "warning")
-
-
-def check_metadata(draft: Draft) -> None:
-    found: list[Diagnostic] = []
-    for field in ("labels", "annotations"):
-        for key, _ in () if draft.metadata.get(field) is None else runs.leaves(draft.pairs(field)):
-            version = draft.run.settings.kro_version
-            if isinstance(key, str) and (why := reserved_because(field, key, version)):
-                message, path = f"`{key}` is reserved: {why}", f"{draft.id}.metadata.{field}"
-                found.extend(
-                    refuse("RESERVED_KEY", message, fix="remove it", path=path).diagnostics
-                )
-    if found:
-        raise RenderError(*found)

@@ -38,6 +38,12 @@ def is_dns_name(name: str, dots: bool) -> bool:
     return _SUBDOMAIN.fullmatch(name) is not None and (dots or "." not in name)
 
 
+def is_data_key(key: object) -> bool:
+    """Of a Secret or a ConfigMap."""
+    well_formed = isinstance(key, str) and re.fullmatch(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}", key)
+    return bool(well_formed)
+
+
 def is_label_value(value: object) -> bool:
     return isinstance(value, str) and _LABEL_VALUE.fullmatch(value) is not None
 

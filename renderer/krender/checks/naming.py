@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from krender.checks.names import is_dns_name, is_label_value
+from krender.checks.names import is_data_key, is_dns_name, is_label_value
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, at, is_text
+from krender.checks.values import Steps, at, is_text, mapping
 
 _LABEL = "lower-case letters, digits and `-`, with a letter or digit at each end"
 _SUBDOMAIN = (
@@ -33,6 +33,22 @@ def check_metadata(subject: Subject, obj: dict[str, Any], *, has_schema: bool) -
         report("INVALID_NAME", ("metadata", "name"), message, f"use {rule}", name)
     check_label_name(subject, metadata.get("namespace"), ("metadata", "namespace"), "a namespace")
     check_labels(subject, metadata.get("labels"), ("metadata", "labels"))
+    for key in mapping(metadata.get("annotations")):
+        if not _is_label_key(str(key).lower()):
+            message = f"`{key}` cannot be an annotation's key, in {subject}"
+            fix = "write `name` or `example.com/name`, with up to 63 letters, digits and -._"
+            subject.error("INVALID_NAME", ("metadata", "annotations", key), message, fix, key)
+
+
+def check_data_keys(subject: Subject, obj: dict[str, Any], *fields: str) -> None:
+    for field in fields:
+        for key in mapping(obj.get(field)):
+            if isinstance(key, str) and not is_data_key(key):
+                # One that is malformed may be a value in the wrong place.
+                shown = "one of the keys" if subject.kind == "Secret" else f"the key `{key}`"
+                steps: Steps = (field,) if subject.kind == "Secret" else (field, key)
+                fix = "use letters, digits, `-`, `_` and `.`; a volume's `items` can give it a path"
+                subject.error("INVALID_NAME", steps, f"{shown} of {subject} is malformed", fix)
 
 
 def _broken_rule(kind: str, name: str, obj: dict[str, Any]) -> str | None:

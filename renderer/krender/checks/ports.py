@@ -19,7 +19,10 @@ from krender.checks.values import (
     repeats,
 )
 
-_PROBES = ("readinessProbe", "livenessProbe", "startupProbe")
+_CALLERS = (
+    *(("readinessProbe",), ("livenessProbe",), ("startupProbe",)),
+    *(("lifecycle", "postStart"), ("lifecycle", "preStop")),
+)
 _PORT_NAME = r"(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*"
 
 
@@ -27,15 +30,16 @@ def check_container(subject: Subject, container: dict[str, Any], steps: Steps, o
     ports = container.get("ports")
     for n, port in entries(ports):
         check_port_name(subject, port.get("name"), (*steps, "ports", n, "name"), of)
+        check_number(subject, port.get("containerPort"), (*steps, "ports", n, "containerPort"), of)
     check_repeats(subject, ports, (*steps, "ports"), "containerPort", of)
-    for probe in _PROBES:
-        for action in ("httpGet", "tcpSocket") if probe in container else ():
-            name, place = at(container, probe, action, "port"), (*steps, probe, action, "port")
+    for probe in _CALLERS:
+        for action in ("httpGet", "tcpSocket") if probe[0] in container else ():
+            name, place = at(container, *probe, action, "port"), (*steps, *probe, action, "port")
             if not is_text(name) or not check_port_name(subject, name, place, of):
                 continue
             if (declared := all_of(ports)) is not None and name not in declared:
                 message = (
-                    f"the {probe} of {of}{subject} names the port `{name}`, "
+                    f"the {probe[-1]} of {of}{subject} names the port `{name}`, "
                     f"and the container's named ports are: {listing(declared)}"
                 )
                 subject.error("UNKNOWN_PORT", place, message, port_fix(name, declared), name)
@@ -43,6 +47,12 @@ def check_container(subject: Subject, container: dict[str, Any], steps: Steps, o
 
 def port_fix(name: str, declared: list[Any]) -> str:
     return correction(name, declared, "use the port's number")
+
+
+def check_number(subject: Subject, number: Any, steps: Steps, of: str = "") -> None:
+    if type(number) is int and not 0 < number < 65536:
+        message = f"{number} cannot be a port of {of}{subject}"
+        subject.error("INVALID_VALUE", steps, message, "use a number from 1 to 65535", number)
 
 
 def check_port_name(subject: Subject, name: Any, steps: Steps, of: str = "") -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from krender.checks.naming import check_data_keys
 from krender.checks.subjects import Subject, named
 from krender.checks.values import UNKNOWN, Steps, all_of, at, entries, is_text, mapping
 from krender.checks.world import Provider
@@ -23,10 +24,12 @@ def _keys(*maps: Any) -> _Keys:
 
 
 def config_map(subject: Subject, obj: Object) -> Provider:
+    check_data_keys(subject, obj, "data", "binaryData")
     return Provider(subject, _keys(obj.get("data"), obj.get("binaryData")))
 
 
 def secret(subject: Subject, obj: Object) -> Provider:
+    check_data_keys(subject, obj, "data", "stringData")
     data = obj.get("data"), obj.get("stringData")
     type_, notes = obj.get("type"), mapping(at(obj, "metadata", "annotations"))
     filled_in = type_ == "kubernetes.io/service-account-token" or not isinstance(type_, str | None)

@@ -8,7 +8,7 @@ from krender.checks.references import how_to_declare
 from krender.checks.selectors import Selector, of_selector
 from krender.checks.subjects import Subject
 from krender.checks.values import UNKNOWN, Steps, at, entries
-from krender.checks.world import Labelled
+from krender.checks.world import Labelled, World
 from krender.core.objects import Object
 
 
@@ -26,7 +26,11 @@ def selected(
         place = "" if anywhere else " in its namespace"
         message = f"{subject} selects `{selector}`, and this render has no such {kind}{place}"
         fix = f"correct the labels, or if it is made elsewhere, write {how_to_declare(kind, label)}"
-        subject.warn("SELECTS_NOTHING", steps, message, fix, str(selector))
+
+        def met_by(other: World) -> bool:
+            return any(other.select(subject, kind, namespace, selector))
+
+        subject.warn("SELECTS_NOTHING", steps, message, fix, str(selector), met_by)
     return found
 
 

@@ -13,7 +13,7 @@ from krender.checks.selectors import Selector, of_labels, selects
 from krender.checks.subjects import Subject
 from krender.checks.values import Steps, all_of, at, entries, is_name, is_text, listing, mapping
 from krender.checks.workloads import check_workload
-from krender.checks.world import Labelled, Provider
+from krender.checks.world import Labelled, Provider, World
 from krender.core.diagnostics import suggest
 from krender.core.objects import Object
 
@@ -23,6 +23,13 @@ class Service(NamedTuple):
     selector: Selector | None
     cluster_ip: Any
     is_alias: bool  # it is, or may be, an ExternalName
+
+    def known_ports(self) -> frozenset[str] | None:
+        """Their numbers and their names."""
+        numbers, names = all_of(self.ports, "port"), all_of(self.ports)
+        if self.is_alias or numbers is None or names is None:
+            return None
+        return frozenset(map(str, numbers + names))
 
 
 def check_service(subject: Subject, obj: Object) -> Provider:
@@ -34,6 +41,7 @@ def check_service(subject: Subject, obj: Object) -> Provider:
     for n, port in listed:
         name, target = port.get("name"), port.get("targetPort")
         check_label_name(subject, name, ("spec", "ports", n, "name"), "a port")
+        ports.check_number(subject, port.get("port"), ("spec", "ports", n, "port"))
         if name in (None, "") and listed[1:]:
             message = f"{subject} has several ports, so each needs a name"
             subject.error("MISSING_FIELD", ("spec", "ports", n, "name"), message, "give it `name`")
@@ -85,11 +93,13 @@ def _note_backend(subject: Subject, backend: Any, steps: Steps) -> None:
 
 def _check_backend(subject: Subject, name: Any, port: dict[str, Any], steps: Steps) -> None:
     services = [x.facts for x in subject.world.find(subject, "Service", subject.namespace, name)]
-    if not services:
-        resolve(subject, Reference("Service", subject.namespace, name, (*steps, "name"), ""))
-        return
     field, key = ("name", "name") if is_text(port.get("name")) else ("number", "port")
-    if not isinstance(wanted := port.get(field), str | int):
+    wanted = port.get(field)
+    if not services:
+        asked = [((*steps, "port", field), str(wanted))] if isinstance(wanted, str | int) else []
+        missing = Reference("Service", subject.namespace, name, (*steps, "name"), "", asked)
+        resolve(subject, missing)
+    if not services or not isinstance(wanted, str | int):
         return
     for each in services:
         if each is None or each.is_alias or wanted in (held := _all(each.ports, key, wanted)):
@@ -124,7 +134,12 @@ def _check_headless(subject: Subject, name: Any, labels: Any) -> None:
     else:
         why, fix = "is not in this render", f"add it, or write {how_to_declare('Service', name)}"
     message = f"the pods of {subject} get no DNS names, since its Service `{name}` {why}"
-    subject.warn("NO_HEADLESS_SERVICE", ("spec", "serviceName"), message, fix, name)
+
+    def met_by(other: World) -> bool:
+        there = (x.facts for x in other.find(subject, *wanted))
+        return other.may_hold(*wanted) and not any(_fault_of_headless(x, labels) for x in there)
+
+    subject.warn("NO_HEADLESS_SERVICE", ("spec", "serviceName"), message, fix, name, met_by)
 
 
 def _fault_of_headless(service: Service | None, labels: Any) -> str | None:

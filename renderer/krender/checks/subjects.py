@@ -35,12 +35,24 @@ class Finding(NamedTuple):
     fix: str
     word: Any  # the value at fault
     severity: Literal["error", "warning"]
+    branch: Sequence[Node] = ()  # the tests inside a template under which it is so
+    met_by: Callable[[World], bool] | None = None  # whether another render has what is absent
 
 
 class Subject:
     """It does not keep the object, so that a large render need not hold every child at once."""
 
-    __slots__ = ("certain", "facts", "instance", "kind", "name", "namespace", "origin", "world")
+    __slots__ = (
+        "branch",
+        "certain",
+        "facts",
+        "instance",
+        "kind",
+        "name",
+        "namespace",
+        "origin",
+        "world",
+    )
 
     def __init__(
         self,
@@ -57,6 +69,7 @@ class Subject:
         self.certain = True  # that it exists, and once
         self.namespace = namespace  # None where it is the destination's, or there is none
         self.facts = facts  # of a template: the conditions under which it is like this
+        self.branch: Sequence[Node] = ()  # those of them that are tests inside it
 
     def __str__(self) -> str:
         if self.origin.resource and (self.facts is not None or not isinstance(self.name, str)):
@@ -64,10 +77,14 @@ class Subject:
         return named(self.kind, self.namespace, self.name)
 
     def error(self, code: str, steps: Steps, message: str, fix: str, word: Any = None) -> None:
-        self.world.findings.append(Finding(code, self, steps, message, fix, word, "error"))
+        finding = Finding(code, self, steps, message, fix, word, "error", self.branch)
+        self.world.findings.append(finding)
 
-    def warn(self, code: str, steps: Steps, message: str, fix: str, word: Any = None) -> None:
-        self.world.findings.append(Finding(code, self, steps, message, fix, word, "warning"))
+    def warn(
+        self, code: str, steps: Steps, message: str, fix: str, word: Any = None, met_by: Any = None
+    ) -> None:
+        finding = Finding(code, self, steps, message, fix, word, "warning", self.branch, met_by)
+        self.world.findings.append(finding)
 
     def later(self, rule: Callable[..., object], *arguments: Any) -> None:
         """Run `rule(self, *arguments)` once every object is known."""

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from krender.checks import fields, rules
-from krender.checks.declared import for_instance, of_external
+from krender.checks.declared import for_instance
+from krender.checks.graphs import Templates
 from krender.checks.inventory import inventory_of
 from krender.checks.metadata import no_schema
 from krender.checks.subjects import Finding, Origin, Subject
@@ -21,78 +22,30 @@ from krender.core.output import Output
 from krender.expr.nodes import Select, walk
 from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
-from krender.rgd.graph import Expression, Graph, Resource
+from krender.rgd.graph import Expression
 from krender.schemas.catalog import Catalog, Kind
-from krender.trace import graph as traced
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
-# A contract reports its own collisions, by its members' names.
-_BY_CONTRACTS = {"DUPLICATE_ENV": "DUPLICATE_ENV", "SECRET_PROVIDED_TWICE": "DUPLICATE_OBJECT"}
 _Kind = tuple[str, str]
 
 
-class _Source:
-    """A graph, with where its templates are written."""
-
+class Survey:
     def __init__(
         self,
-        resources: Mapping[str, Resource],
-        origins: dict[str, Origin],
-        assumed: Sequence[Assumed],
+        settings: Settings,
+        catalog: Catalog,
+        assumed: Iterable[Assumed],
+        sources: Mapping[_Kind, Templates],
     ) -> None:
-        self.resources, self.origins, self.assumed = resources, origins, list(assumed)
-        self.is_written = any(each.prefix for each in origins.values())
-        self.watched: dict[str, fields.Watched] = {}
-        self.said: set[str] = set()  # codes that have been reported for it already
-        self.has_branches = self.has_instances = False
-        for id_, resource in resources.items():
-            if resource.external:
-                self.assumed += of_external(resource)
-                origins[id_].used = True
-                continue
-            self.watched[id_], branching = fields.scan(resource)
-            self.has_branches |= branching
-
-
-class Survey:
-    def __init__(self, settings: Settings, catalog: Catalog, assumed: Iterable[Assumed]) -> None:
         self.catalog, self.destination = catalog, settings.destination_namespace
         self.world = World()
         for each in (*settings.external, *assumed):
             self.world.declared.add(each)
-        self.sources: dict[_Kind, _Source] = {}
+        self.sources = sources
+        self.causes: dict[Diagnostic, list[Finding]] = {}
         self.failed: set[tuple[Origin, str]] = set()  # where an instance is reported already
         self.unchecked: dict[_Kind, Subject] = {}  # by apiVersion and kind, the first of each
         self._kinds: dict[_Kind, tuple[str, str, Kind | None]] = {}
-
-    def add_graph(
-        self,
-        kind: _Kind,
-        resources: Mapping[str, Resource],
-        lines: Mapping[str, Location | None],
-        assumed: Sequence[Assumed],
-    ) -> None:
-        origins = {id_: Origin(lines.get(id_), (), x) for id_, x in resources.items()}
-        self.sources[kind] = _Source(resources, origins, assumed)
-
-    def add_draft(
-        self, kind: _Kind, declared: Sequence[traced.Resource], problems: Sequence[Diagnostic]
-    ) -> None:
-        """Of a composition that was refused."""
-        from krender.checks.drafts import sound_parts
-
-        lines = {each.id: each.location for each in declared}
-        self.add_graph(kind, sound_parts(declared, problems), lines, ())
-        self.sources[kind].said = {_BY_CONTRACTS.get(each.code, "") for each in problems}
-
-    def add_written_graph(self, kind: _Kind, graph: Graph, rgd: Output) -> None:
-        origins = {}
-        for n, entry in enumerate(rgd.object["spec"].get("resources") or ()):
-            if (resource := graph.resources.get(str(at(entry, "id")))) is None:
-                continue  # it has an error of its own
-            prefix = ("spec", "resources", n, "externalRef" if resource.external else "template")
-            origins[resource.id] = Origin(rgd.location, prefix, resource)
-        self.sources[kind] = _Source(graph.resources, origins, ())
 
     def add_object(self, output: Output) -> None:
         obj = output.object
@@ -125,7 +78,7 @@ class Survey:
         if source.assumed:
             self._declare(source, expansion, unplaced)
 
-    def _declare(self, source: _Source, expansion: Expansion, unplaced: bool) -> None:
+    def _declare(self, source: Templates, expansion: Expansion, unplaced: bool) -> None:
         scope = {child.id: child.object for child in expansion.children if child.index is None}
         scope["schema"] = expansion.instance
         for each in (for_instance(each, scope) for each in source.assumed):
@@ -180,8 +133,14 @@ class Survey:
         if found or of_templates:
             from krender.checks.findings import diagnostics
 
-            reported += diagnostics(of_templates, found)
+            self.causes = diagnostics(of_templates, found)
+            reported += self.causes
         return [x for x in reported if not (is_partial and x.code in _OF_ABSENCE)], inventory
+
+    def is_met_by(self, warning: Diagnostic, others: Sequence[World]) -> bool:
+        """Whether it is of something absent, which these other renders have."""
+        causes = self.causes.get(warning, ())
+        return bool(causes) and all(x.met_by and any(map(x.met_by, others)) for x in causes)
 
     def _check_templates(self) -> list[Finding]:
         """Those of which their instances have not shown everything, or have shown a fault."""
@@ -199,7 +158,7 @@ class Survey:
             each.run_deferred()
         return [x for source, each in worlds for x in each.findings if x.code not in source.said]
 
-    def _template_world(self, source: _Source) -> World:
+    def _template_world(self, source: Templates) -> World:
         from krender.checks.templates import template_world
 
         def check(subject: Subject, group: str, body: Any) -> None:

@@ -41,7 +41,7 @@ def template_world(
             # What a branch provides has been provided once already.
             own = world if known is facts else World(outside)
             subject = Subject(own, kind, namespace, name, origins[id_], None, known)
-            subject.certain = not resource.is_loop
+            subject.certain, subject.branch = not resource.is_loop, known[len(facts) :]
             if known is facts and (subject.origin, "metadata.name") not in failed:
                 _check_unique(subject)
             check(subject, group, body)

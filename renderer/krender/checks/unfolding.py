@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from krender.checks.values import OWN_NAMESPACE, UNKNOWN, Symbol
+from krender.core.frozen import changed
 from krender.expr.nodes import (
     Binary,
     Call,
@@ -18,6 +19,7 @@ from krender.expr.nodes import (
     Ternary,
     Var,
     free_names,
+    map_children,
 )
 from krender.expr.types import Scalar
 from krender.rgd.graph import Expression, Resource
@@ -92,9 +94,15 @@ class _Unfolder:
         return self.symbol(node)
 
     def symbol(self, node: Node) -> Symbol:
+        """Resources of one loop each have their own name for its item."""
         iterators = self.resource.for_each
-        own = iterators and not iterators.keys().isdisjoint(free_names(node))
-        return Symbol(node, self.resource.id if own else None)
+        read = [name for name in free_names(node) if name in iterators] if iterators else []
+        if not read:
+            return Symbol(node)
+        sources = [each.node for each in iterators.values()]
+        places = [list(iterators).index(name) for name in read]
+        loops = tuple((sources[n], sources[:n].count(sources[n])) for n in places)
+        return Symbol(_renamed(node, read), loops)
 
     def member(self, node: Node, optional: bool) -> Any:
         if optional and not isinstance(node, Ternary):
@@ -122,6 +130,12 @@ class _Unfolder:
                 if isinstance(parent, list) and 0 <= position < len(parent):
                     return None if UNKNOWN in parent[: position + 1] else parent[position]
         return None
+
+
+def _renamed(node: Node, items: list[str]) -> Node:
+    if type(node) is Var and node.name in items:
+        return changed(node, name=f"item{items.index(node.name) or ''}")
+    return map_children(node, lambda each: _renamed(each, items))
 
 
 def _present(fields: dict[str, Any]) -> dict[str, Any]:

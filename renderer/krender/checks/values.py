@@ -23,7 +23,7 @@ class Symbol(NamedTuple):
     """An expression in a template. Its value is unknown, but equal to that of its like."""
 
     node: Node
-    owner: str | None = None  # the resource whose iterator it reads
+    loops: tuple[tuple[Node, int], ...] = ()  # whose items it reads: a list, and which pass over it
 
     def __str__(self) -> str:
         return f"${{{for_message(self.node)}}}"

@@ -7,12 +7,12 @@ from typing import Any
 
 from krender.checks.references import reads
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, at, entries, repeats
+from krender.checks.values import Steps, at, entries, is_text, repeats
 from krender.core.diagnostics import suggest
 
 _ANYWHERE = ("metadata.name", "metadata.namespace", "metadata.uid")
 _IN_A_VOLUME = (*_ANYWHERE, "metadata.labels", "metadata.annotations")
-_IN_A_VARIABLE = (
+IN_A_VARIABLE = (
     *_ANYWHERE,
     *("spec.nodeName", "spec.serviceAccountName"),
     *("status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"),
@@ -33,6 +33,9 @@ def check_environment(subject: Subject, container: dict[str, Any], steps: Steps,
             for field, kind in (("configMapKeyRef", "ConfigMap"), ("secretKeyRef", "Secret")):
                 reads(subject, kind, source.get(field), (*here, field), of)
             check_field_path(subject, source, here, of)
+            if is_text(variable.get("value")):
+                message = f"a variable of {of}{subject} has both `value` and `valueFrom`"
+                subject.error("INVALID_VALUE", here, message, "keep one of them")
     for name, places in repeats(((*steps, "env", n, "name"), x.get("name")) for n, x in variables):
         given = dict(variables)
         claimants = ", ".join(f"env[{x[-2]}] ({_source(given[int(x[-2])])})" for x in places)
@@ -50,7 +53,7 @@ def check_field_path(
     subject: Subject, source: Any, steps: Steps, of: str, *, in_volume: bool = False
 ) -> None:
     path = at(source, "fieldRef", "fieldPath")
-    known = _IN_A_VOLUME if in_volume else _IN_A_VARIABLE
+    known = _IN_A_VOLUME if in_volume else IN_A_VARIABLE
     if not isinstance(path, str) or path in known or re.fullmatch(_ONE_ENTRY, path):
         return
     if in_volume or path != "spec.host":  # the old name of spec.nodeName

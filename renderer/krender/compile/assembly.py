@@ -11,6 +11,7 @@ from krender.authoring.instances import Instance
 from krender.checks import ciphertext
 from krender.checks import objects as rules
 from krender.checks.characters import unwritable_object
+from krender.checks.graphs import Templates, of_composition, of_written_rgd
 from krender.checks.instances import InstanceChecks, folded
 from krender.checks.leaks import Leaks
 from krender.checks.sizes import as_json, size_problems
@@ -48,6 +49,8 @@ class Assembly:
         self.drafts: dict[_Kind, Refused] = {}
         self.graphs: dict[_Kind, Graph] = {}
         self.written: dict[_Kind, Output] = {}  # the hand-written RGDs among the graphs
+        self.borrowed: dict[_Kind, Assembly] = {}  # and those that another Application publishes
+        self.survey: Survey | None = None  # once it is finished
         self.refused: set[int] = set()  # the `id` of each instance of theirs that is not admitted
         self.outputs: list[Output] = []
         self.assumed: Sequence[Assumed] = ()  # declared to exist, at module level
@@ -125,8 +128,8 @@ class Assembly:
         return expand_instance(self.graphs[kind], obj, kro_version=version), lines
 
     def expand_own(self, obj: Object) -> tuple[Expansion, dict[str, Location | None]] | None:
-        """Direct mode leaves the instances of hand-written RGDs to kro."""
-        return None if group_kind(obj) in self.written else self.expand(obj)
+        """Direct mode leaves the instances of other RGDs to kro."""
+        return self.expand(obj) if group_kind(obj) in self.by_kind else None
 
     def finish(self) -> Rendered:
         self.read_graphs()
@@ -180,7 +183,8 @@ class Assembly:
                 for each in error.diagnostics:
                     own = compiled.locations.get((each.path or "").partition(".")[0])
                     self.problems.add(each.at(own or compiled.composition.definition.location))
-        if any(not each.generated and is_rgd(each.object) for each in self.outputs):
+        self.graphs |= {kind: owner.graphs[kind] for kind, owner in self.borrowed.items()}
+        if self.borrowed or any(not x.generated and is_rgd(x.object) for x in self.outputs):
             from krender.rgd.written.together import WrittenRgds
 
             written = WrittenRgds(self.outputs, self.catalog, self.settings, self.problems)
@@ -209,17 +213,21 @@ class Assembly:
         elif obj["kind"].endswith("Secret"):
             self.problems.add(*ciphertext.ciphertext_problems(obj, where))
 
+    def templates(self, kind: _Kind) -> Templates:
+        if kind in self.borrowed:
+            return self.borrowed[kind].templates(kind)
+        if kind in self.written:
+            return of_written_rgd(self.graphs[kind], self.written[kind])
+        compiled = self.by_kind[kind]
+        return of_composition(self.graphs[kind].resources, compiled.locations, compiled.assumed)
+
     def check_objects(self, outputs: Sequence[Output]) -> Inventory:
-        survey = Survey(self.settings, self.catalog, self.assumed)
-        for kind, graph in self.graphs.items():
-            if kind in self.written:
-                survey.add_written_graph(kind, graph, self.written[kind])
-            else:
-                compiled = self.by_kind[kind]
-                survey.add_graph(kind, graph.resources, compiled.locations, compiled.assumed)
-        for kind, draft in self.drafts.items():
-            if kind not in self.graphs:
-                survey.add_draft(kind, *draft)
+        sources = {kind: self.templates(kind) for kind in self.graphs}
+        for kind in (each for each in self.drafts if each not in sources):
+            from krender.compile.drafts import of_draft
+
+            sources[kind] = of_draft(*self.drafts[kind])
+        survey = self.survey = Survey(self.settings, self.catalog, self.assumed, sources)
         checks, found = InstanceChecks(list(outputs), self.settings), list[Diagnostic]()
         # Plaintext in a template is in each of its instances too.
         said = {each.message for each in self.problems.found if each.code.startswith("SECRET")}

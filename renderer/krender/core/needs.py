@@ -21,7 +21,8 @@ class Ref(NamedTuple):
 class Provide:
     ref: Ref
     location: Location | None
-    keys: frozenset[str] | None = None  # of a Secret or ConfigMap, where all are known
+    keys: frozenset[str] | None = None  # or a Service's ports, where all are known
+    instance: Location | None = None  # whose child it is
 
 
 @frozen

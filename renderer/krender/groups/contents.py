@@ -43,6 +43,7 @@ class Offer(NamedTuple):
     keys: frozenset[str] | None = None
     # `implied` is a destination's Namespace, and `chart` a pattern of kinds that one installs.
     basis: Literal["rendered", "declared", "implied", "chart"] = "rendered"
+    instance: Location | None = None  # whose child it is
 
 
 class Want(NamedTuple):
@@ -95,7 +96,7 @@ def rendered_contents(
     assembly: Assembly, rendered: Rendered, owner: str | None, cluster: str
 ) -> Contents:
     made, needed = rendered.inventory.provides, rendered.inventory.needs
-    offers = [Offer(x.ref, cluster, owner, x.location, x.keys) for x in made]
+    offers = [Offer(x.ref, cluster, owner, x.location, x.keys, instance=x.instance) for x in made]
     wants = [
         Want(
             x.ref, cluster, owner, x.location, x.consumer, x.path, x.keys, not x.external

@@ -48,9 +48,11 @@ class Ledger:
 
     def _duplicates(self) -> Iterator[Diagnostic]:
         first: dict[tuple[object, ...], _Found] = {}
-        said: set[tuple[object, ...]] = set()  # an RGD and its kind are one mistake, as is one name
+        said: set[tuple[object, ...]] = (
+            set()
+        )  # an RGD and its kind are one mistake, as is an instance
         for member in self.members:
-            for offer in member.contents.offers:
+            for offer in map(_at_its_instance, member.contents.offers):
                 is_namespace = offer.ref.kind == "Namespace"
                 if offer.basis == "chart" or (is_namespace and offer.basis != "rendered"):
                     continue
@@ -59,7 +61,7 @@ class Ledger:
                 other, earlier = first.setdefault((cluster, *key), (member, offer))
                 mistake = (earlier.owner, earlier.location, offer.owner, offer.location)
                 is_other = other is not member and (other.name or member.name)
-                follows = (offer.ref.kind == "Kind" and mistake in said) or (
+                follows = ((offer.ref.kind == "Kind" or offer.instance) and mistake in said) or (
                     offer.owner == earlier.owner and offer.ref.kind != "Application"
                 )
                 if is_other and not follows:
@@ -109,6 +111,11 @@ class Ledger:
     def _alike(self, want: Want) -> list[Offer]:
         kind = _name(want.ref)[0]
         return [x for m in self.members for x in m.contents.offers if _name(x.ref)[0] == kind]
+
+
+def _at_its_instance(offer: Offer) -> Offer:
+    """Two instances collide by their values, and their template is one."""
+    return offer._replace(location=offer.instance) if offer.instance else offer
 
 
 def _name(ref: Ref) -> tuple[str, str]:

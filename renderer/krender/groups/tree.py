@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from krender.authoring.apps import Application, Group
 from krender.authoring.declarations import Declarations, Plain
 from krender.checks.declared import Declared
+from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
 from krender.compile.assembly import Assembly
 from krender.core.assumed import Assumed
@@ -27,6 +29,7 @@ from krender.groups.contents import (
     rendered_contents,
 )
 from krender.groups.manifests import default_problems, manifest_of, policy_problems, sync_options
+from krender.groups.neighbours import Neighbours
 from krender.groups.origins import Origin, origin_of
 from krender.groups.rules import Ledger, Member
 from krender.load.options import Rendered
@@ -68,6 +71,8 @@ class _Parent:
         self.problems = Problems()
         self.children: list[Path] = []
         self.forwarded: set[Diagnostic] = set(assembly.problems.found)
+        self.neighbours: defaultdict[str, Neighbours] = defaultdict(Neighbours)  # by cluster
+        self.warned: list[tuple[Application, str, Survey | None, Sequence[Diagnostic]]] = []
 
     def finish(self, owner: str | None, cluster: str) -> tuple[Rendered, Contents]:
         """The render, and its contents with those of every Application below it."""
@@ -78,6 +83,7 @@ class _Parent:
         outermost = [x for x in entries if x.file.parent not in taken_in]
         members = [self._member(each) for each in outermost or entries]
         rendered, own = self._own(owner, cluster)
+        self._forward_warnings()
         beside = [] if taken_in else _beside(rendered, own, entries)
         assumed = _index([*self.declarations.assumed, *self.settings.external])
         ledger = Ledger([*beside, *members], assumed)
@@ -169,8 +175,12 @@ class _Parent:
                 above = [*self.above, _Step(entry.file, self.settings.parameters, app.name)]
                 inner = _Parent(assembly, declarations, self.load, above)
                 rendered, contents = inner.finish(app.name, cluster)
+                for name, each in inner.neighbours.items():
+                    self.neighbours[name].absorb(each)
             else:
+                self.neighbours[cluster].teach(assembly)
                 rendered = assembly.finish()
+                self.neighbours[cluster].add(assembly, rendered)
                 contents = rendered_contents(assembly, rendered, app.name, cluster)
         except Unreadable as unreadable:
             self.problems.add(*([unread(app, unreadable.cause)] if unreadable.cause else []))
@@ -178,9 +188,17 @@ class _Parent:
         except RenderError as error:
             self._forward(app, error.diagnostics)
             return Contents([], [], state="refused")
-        self._forward(app, rendered.warnings)
+        self.warned.append((app, cluster, assembly.survey, rendered.warnings))
         self.children += [*(each.folder for each in origin.sources), *map(Path, rendered.children)]
         return contents
+
+    def _forward_warnings(self) -> None:
+        """A selector may be for the pods of any Application, a later one too."""
+        for app, cluster, survey, warnings in self.warned:
+            others = self.neighbours[cluster].worlds
+            self._forward(
+                app, [x for x in warnings if not (survey and survey.is_met_by(x, others))]
+            )
 
     def _forward(self, app: Application, diagnostics: Sequence[Diagnostic]) -> None:
         """Once each, though many Applications may share a folder."""
@@ -199,6 +217,7 @@ class _Parent:
             own = [x for x in error.diagnostics if x.code != "NOTHING_RENDERED" or not has_errors]
             self.problems.found[:0] = own
             return None, Contents([], [], state="refused")
+        self.neighbours[cluster].add(self.assembly, rendered)
         return rendered, rendered_contents(self.assembly, rendered, owner, cluster)
 
 

@@ -58,6 +58,11 @@ def lacking(want: Want, offer: Offer, key: str) -> Diagnostic:
         f"{_consumer(want)} reads the key `{key}` of {_thing(want.ref)}, and {provider} provides "
         f"it with {has}"
     )
+    if want.ref.kind == "Service":
+        message = f"{_consumer(want)} sends to the port `{key}`, and {provider} provides "
+        message += f"{_thing(want.ref)} with {has}"
+        fix = "give a `port` of the Service as `number`, or a port's name as `name`"
+        return Diagnostic("UNKNOWN_PORT", message, fix, want.location, want.path)
     near = suggest(key, keys)
     fix = near if near.startswith("did you") else f"add the key at {offer.location}, or correct it"
     return Diagnostic("MISSING_KEY", message, fix, want.location, want.path)

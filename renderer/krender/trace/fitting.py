@@ -24,6 +24,7 @@ from krender.core.diagnostics import (
 from krender.expr.access import step
 from krender.expr.nodes import Entry, Node, Ternary
 from krender.expr.types import BYTES, DOUBLE, DYN, INT, STRING, Dyn, ListOf, MapOf, Struct, Type
+from krender.schemas.required import is_enforced
 from krender.trace import build, dynamic_maps, mappings, runs
 from krender.trace.compatibility import incompatibility
 from krender.trace.reading import narrow, plain, python_name, type_name, unguarded
@@ -126,15 +127,13 @@ class Fitter:
         return fitted
 
     def _check_required(self, fitted: dict[str, Fitted], struct: Struct, path: str) -> None:
-        built_in = struct.name.startswith("io.k8s.")
         for name in struct.needed:
             present = fitted[name].present if name in fitted else build.FALSE
-            # Kubernetes' own schemas call some fields required that it then fills in.
             if present is not build.TRUE and name != "apiGroup":
                 for each in (
                     () if decide(present) else _not_given(present, step(path, name)).diagnostics
                 ):
-                    lenient = built_in and present == build.FALSE
+                    lenient = present == build.FALSE and not is_enforced(struct, name)
                     severity = "warning" if lenient else "error"
                     self.problems.add(replace(each, severity=severity, sensitive=self.sensitive))  # type: ignore[arg-type]
 

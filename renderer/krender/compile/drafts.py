@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from krender.checks.graphs import Templates, of_composition
 from krender.checks.values import UNKNOWN
 from krender.core.diagnostics import Diagnostic
 from krender.core.yaml_lines import steps_of
@@ -13,8 +14,17 @@ from krender.rgd.graph import Expression, Resource
 from krender.trace import graph as traced
 from krender.trace.state import Loop
 
+# A contract reports its own collisions, by its members' names.
+_BY_CONTRACTS = {"DUPLICATE_ENV": "DUPLICATE_ENV", "SECRET_PROVIDED_TWICE": "DUPLICATE_OBJECT"}
 
-def sound_parts(
+
+def of_draft(declared: Sequence[traced.Resource], problems: Sequence[Diagnostic]) -> Templates:
+    lines = {each.id: each.location for each in declared}
+    said = {_BY_CONTRACTS[each.code] for each in problems if each.code in _BY_CONTRACTS}
+    return of_composition(_sound_parts(declared, problems), lines, (), said)
+
+
+def _sound_parts(
     declared: Iterable[traced.Resource], problems: Sequence[Diagnostic]
 ) -> dict[str, Resource]:
     """Whatever a problem is about is unknown, so that it is not reported again in other words."""
