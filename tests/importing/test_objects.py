@@ -70,6 +70,10 @@ def test_bad_input_prints_nothing(text, code):
     assert f"error {code}" in done.stderr
 
 
+def test_wrong_usage():
+    assert run().exit_code == run("--kro-version", "x", "-", stdin="").exit_code == 2
+
+
 def test_a_key_may_be_repeated_with_its_own_value():
     done = run("-", stdin=dump_all([obj("ConfigMap", "a", "x")]) + "data: {k: a, k: a}")
     assert done.exit_code == 0 and '"data": {"k": "a"}' in done.stdout

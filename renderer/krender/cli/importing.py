@@ -12,7 +12,7 @@ from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
 from krender.core.yamlio import load_objects
 from krender.load.options import Rendered
-from krender.load.settings import FEATURE_GATES, load_settings
+from krender.load.settings import FEATURE_GATES, BadValue, load_settings
 
 
 @click.command("import")
@@ -50,7 +50,10 @@ def import_(
     """Print RGDs, their instances, plain manifests or CRDs as Python. FILE may be - for stdin."""
     from krender.importing.importer import import_objects
 
-    settings = load_settings(Path(), kro_version=kro_version, feature_gates=gates or None)
+    try:
+        settings = load_settings(Path(), kro_version=kro_version, feature_gates=gates or None)
+    except BadValue as bad:
+        raise click.BadParameter(f"it {bad}", param_hint="--kro-version") from None
     found = [pair for file in dict.fromkeys(files) for pair in _read(file)]
     try:
         imported = import_objects(found, settings, factories=factories, migrate_v032=migrate_v032)
