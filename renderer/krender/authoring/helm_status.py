@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, cast
 
 from krender.authoring.handles import Handle, ResourceHandle
-from krender.checks.dependencies import dependencies
 from krender.core.diagnostics import RenderError, refuse
 from krender.expr.nodes import Node, Select, free_names
 from krender.expr.types import BOOL, INT, ListOf, Struct, Type
 from krender.trace import build, runs
+from krender.trace.dependencies import dependencies
 from krender.trace.graph import SELF, Resource
 from krender.trace.reading import boolean, lenient, narrow, type_name
 from krender.trace.session import Session, session

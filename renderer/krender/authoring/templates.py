@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from krender.checks.metadata import no_schema, reserved_because
+from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems, refuse, user_location
+from krender.expr.access import step
 from krender.expr.nodes import Node, Select
 from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
 from krender.schemas.catalog import Kind, object_meta
@@ -51,6 +53,16 @@ def _fields(value: Any, what: str) -> dict[str, Any]:
     return known
 
 
+def _check_containers(metadata: dict[str, Any], path: str) -> None:
+    """krender adds to these three before their schema is checked."""
+    for key, wanted in (("labels", dict), ("annotations", dict), ("finalizers", list)):
+        given = metadata.get(key)
+        if isinstance(given, str | int | float | list | dict) and not isinstance(given, wanted):
+            message = f"`{key}` must be a {wanted.__name__}, not {type_name(given)}"
+            fix = "write `{key: value}`" if wanted is dict else "put it in `[...]`"
+            raise refuse("TYPE_MISMATCH", message, fix=fix, path=f"{path}.{key}")
+
+
 def or_default(value: Any, default: Any) -> Any:
     """The value, with the default wherever it is None or not in its dict."""
     if isinstance(value, Choice):
@@ -76,9 +88,9 @@ class Draft:
             Fitter().fit(body.pop(key, None), STRING, key).content for key in ("apiVersion", "kind")
         )
         kind = kind_of(run, api_version, name, id_)
-        return cls(
-            run, id_, kind, body, _fields(or_default(body.pop("metadata", None), {}), "metadata")
-        )
+        metadata = _fields(or_default(body.pop("metadata", None), {}), "metadata")
+        _check_containers(metadata, f"{id_}.metadata")
+        return cls(run, id_, kind, body, metadata)
 
     @property
     def is_namespace(self) -> bool:
@@ -103,6 +115,8 @@ class Draft:
                     message, path = f"`{key}` is reserved: {why}", f"{self.id}.metadata.{field}"
                     where = user_location(path)
                     problems.add(Diagnostic("RESERVED_KEY", message, "remove it", where, path))
+                elif isinstance(key, str) and key in keys.HOOKS and self.run.settings.mode == "kro":
+                    problems.add(_hook(step(f"{self.id}.metadata.{field}", key)))
 
     def template(self, job_finalizer: bool = True) -> dict[str, Any]:
         is_secret = self.kind.kind.endswith("Secret")
@@ -124,8 +138,9 @@ class Draft:
                 "kro allows no expression in a CRD but in its metadata",
                 "use constants with no `${`, or declare the CRD at module level",
             )
+            path = _first_expression(body, self.id)
             fitter.problems.add(
-                Diagnostic("EXPRESSION_IN_CRD", message, fix, user_location(), self.id)
+                Diagnostic("EXPRESSION_IN_CRD", message, fix, user_location(), path)
             )
         _report(self.run, fitter.problems)
         head = {"apiVersion": self.kind.api_version, "kind": self.kind.kind}
@@ -185,6 +200,19 @@ def _spelt_out(fitter: Fitter, given: dict[str, Any], struct: Struct, path: str)
 def _or_empty(fitted: Fitted, expected: Type) -> Node:
     empty = as_node([] if isinstance(expected, ListOf) else {}, expected)
     return seal(build.ternary(fitted.present, as_node(fitted.content, expected), empty), expected)
+
+
+def _hook(path: str) -> Diagnostic:
+    message = "kro knows no hooks: it creates this with the other resources, and keeps it"
+    fix = "leave it out, move it to module level, or remove the annotation and use `depends_on`"
+    return Diagnostic("HOOK_IN_GRAPH", message, fix, user_location(path), path, "warning")
+
+
+def _first_expression(template: Any, path: str) -> str:
+    if not isinstance(template, dict | list):
+        return path
+    entries = template.items() if isinstance(template, dict) else enumerate(template)
+    return next(_first_expression(x, step(path, key)) for key, x in entries if has_expression(x))
 
 
 def _report(run: Session, problems: Problems) -> None:

@@ -58,16 +58,17 @@ def _declare(run: Session, id_: str, document: Document, options: dict[str, Any]
             return each
         return at_field(replace(each, location=document.location))
 
-    if first := run.find(run.full_id(id_)):
-        raise duplicate_id(first.id, first.location, document)
     outer, run.problems = run.problems, Problems()
     try:
-        handle = resource(id_, document.object, **options)
+        first = run.find(run.full_id(id_))
+        handle = None if first else resource(id_, document.object, **options)
     except RenderError as error:
         raise RenderError(*map(placed, error.diagnostics)) from None
     finally:
         outer.add(*map(placed, run.problems.found))
         run.problems = outer
+    if first:
+        raise duplicate_id(first.id, first.location, document)
     run.effects[-1] = replace(run.effects[-1], location=document.location)
     return handle
 

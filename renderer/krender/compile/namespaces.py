@@ -69,6 +69,8 @@ def hoisted(namespace: Resource, instance: Object, where: Location | None) -> li
         filled(namespace.template, each) for each in turns(namespace.scopes, {"schema": schema})
     ]
     names = (each["metadata"]["name"] for each in made)
+    if isinstance(namespace.template["metadata"]["name"], str):
+        where = namespace.location  # no instance can change it
     if bad := [d for n in names for d in name_problems("a Namespace's name", n, where, dots=False)]:
         raise RenderError(*bad)
     return made

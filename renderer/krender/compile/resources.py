@@ -9,7 +9,6 @@ from typing import Any
 
 from krender.authoring.resources import within_scopes
 from krender.checks.characters import unwritable
-from krender.checks.dependencies import dependencies
 from krender.compile.readiness import ready_when
 from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
@@ -29,6 +28,7 @@ from krender.expr.nodes import (
 )
 from krender.expr.types import BOOL, DYN, STRING, ListOf, Struct
 from krender.trace import build, logic, runs
+from krender.trace.dependencies import dependencies
 from krender.trace.fitting import as_node
 from krender.trace.graph import Resource, has_expression, map_nodes, nodes_in, unwrapped
 from krender.trace.session import RESERVED_IDS, Session

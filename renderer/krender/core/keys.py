@@ -24,4 +24,5 @@ APPLYSET_PART_OF = "applyset.kubernetes.io/part-of"
 SYNC_WAVE = "argocd.argoproj.io/sync-wave"
 SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
 COMPARE_OPTIONS = "argocd.argoproj.io/compare-options"
+HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")  # Argo CD honours both
 FLUX_PRUNE = "kustomize.toolkit.fluxcd.io/prune"

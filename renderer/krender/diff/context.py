@@ -46,8 +46,5 @@ def has_sync_option(obj: Object, option: str) -> bool:
 
 def is_hook(obj: Object) -> bool:
     """Argo CD makes a hook anew at each sync, and never prunes one."""
-    phases = (dig(obj, "metadata", "annotations", key) for key in _HOOKS)
+    phases = (dig(obj, "metadata", "annotations", key) for key in keys.HOOKS)
     return any(phase not in (None, "crd-install") for phase in phases)
-
-
-_HOOKS = ("argocd.argoproj.io/hook", "helm.sh/hook")

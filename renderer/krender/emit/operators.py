@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from krender.checks.dependencies import in_order
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.objects import Object, dig, group_kind, identity, is_rgd, served_kind
 from krender.core.output import Output
 from krender.core.provided import covers, provided_by
 from krender.emit.order import SKIP_DRY_RUN, kinds_used, wave_of, with_options
+from krender.trace.dependencies import in_order
 
 _Kind = tuple[str, str]
 _FIX = "install the operator with a composition of its own, which needs none of the others"

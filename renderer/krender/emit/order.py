@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from krender.checks.dependencies import in_order
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.objects import (
@@ -21,6 +20,7 @@ from krender.core.objects import (
 )
 from krender.core.objects import annotations as annotations_of
 from krender.core.output import Output
+from krender.trace.dependencies import in_order
 
 NAMESPACE_WAVE, CRD_WAVE, RGD_WAVE, INSTANCE_WAVE = -20, -15, -10, 0
 KEPT = ("Prune=false", "Delete=false")
