@@ -72,7 +72,9 @@ def test_only_a_renders_warning_is_said_to_be_silenced():
 
 
 def test_a_link_is_printed_as_its_page():
-    assert "docs/expressions.md lists them all" in " ".join(explained("untranslatable").stdout.split())
+    assert "docs/expressions.md lists them all" in " ".join(
+        explained("untranslatable").stdout.split()
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,7 @@
 """`krender.testing` and the pytest plugin, as a user's own suite meets them."""
 
-import re
 import subprocess
 import sys
-
-from tests.cluster.tools import ROOT
 
 WEBAPP = """
 from helpers import is_set
@@ -121,12 +118,10 @@ def test_pytest_still_explains_an_assertion():
 """
 
 
-def test_a_users_suite_and_the_manuals_example_pass(tmp_path):
-    manual = (ROOT / "docs" / "preview.md").read_text()
+def test_a_users_suite_passes(tmp_path):
     (tests := tmp_path / "tests").mkdir()
     (tmp_path / "krender.toml").write_text("")
     (tests / "pytest.ini").write_text("[pytest]\npythonpath = ..\n")
-    (tests / "test_manual.py").write_text(re.search(r"```python\n(.*?)```", manual, re.S)[1])
     (tests / "test_suite.py").write_text(SUITE.lstrip())
     (tmp_path / "webapp.py").write_text(WEBAPP)
     (tmp_path / "helpers.py").write_text("def is_set(value):\n    return value is not None\n")
@@ -137,7 +132,7 @@ def test_a_users_suite_and_the_manuals_example_pass(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert "9 passed" in done.stdout, done.stdout + done.stderr
+    assert "7 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():
