@@ -86,7 +86,7 @@ def test_the_one_accepted_sample_that_check_refuses_is_refused_as_it_is_written(
 @pytest.mark.parametrize("count", [12, pytest.param(12 * len(MUTATIONS), marks=_ALL.marks)])
 def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
     originals = accepted_samples(shared_data)
-    seed = int(os.environ.get("SEED", 2)) * 10 + int(kro.version[-1])
+    seed = int(os.environ.get("SEED", 3)) * 10 + int(kro.version[-1])
     changed = [*mutants(originals, max(count, len(MUTATIONS)), seed)]
     changed = random.Random(seed).sample(changed, count)
     used = stand_ins(originals[source] for _, source, _ in changed)
@@ -108,6 +108,7 @@ def test_check_and_kro_agree_on_mutations(kro, shared_data, tmp_path, count):
             assert errors(tmp_path, [rgd], kro_version=kro.version) == [], "for want of a schema"
     print(f"kro {kro.version}, seed {seed}, (kro, check): {dict(tally)}", flush=True)
     for original, rgd, id, own in disputed:
+        assert id in [each["id"] for each in original["spec"]["resources"]], "kro takes it"
         before = own_copy(cut_down(original, id, own))
         failure = failure_of_an_instance(kro, cut_down(rgd, id, own))
         print(f"an instance of {rgd['metadata']['name']}: {failure}", flush=True)

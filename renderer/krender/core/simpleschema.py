@@ -247,7 +247,7 @@ def _apply_marker(schema: Schema, key: str, text: str, path: str) -> None:
     if key in ("pattern", "validation") and not (text if key == "pattern" else text.strip()):
         _refuse(path, f"`{key}` is empty", "remove the marker")
     match key:
-        case "default" if text == "null" and schema["type"] in ("array", "object"):
+        case "default" if text in ("null", "") and schema["type"] in ("array", "object"):
             schema.pop(key, None)
         case "default":
             schema[key] = _default(schema["type"], text, path)
