@@ -134,7 +134,8 @@ def _key(name):
 
 
 def _cpu(amount):
-    return {"requests": {"cpu": f"{amount}m"}, "limits": {"cpu": f"{amount}1m"}}
+    limits = {"cpu": f"{amount}1m", "memory": "1.5Gi"}
+    return {"requests": {"cpu": f"{amount}m"}, "limits": limits}
 
 
 # By module: the least that a spec must give, and every field of its own at another value.

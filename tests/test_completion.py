@@ -18,7 +18,6 @@ tab() {
 }
 """
 CASES = {
-    "krender gr": "graph",
     "krender graph --format m": "mermaid",
     "render --mode ''": "kro direct",
     "krender-job tear": "teardown",

@@ -14,15 +14,21 @@ def application(folder):
     return yaml.safe_load((folder / "argocd/application.yaml").read_text())
 
 
-def test_the_project_renders_and_passes_its_own_test(tmp_path):
+def test_the_project_renders(tmp_path):
     folder = tmp_path / "new" / "My Shop"
     assert invoke("init", folder).exit_code == 0
     for flags in ([], ["-R"]):
         result = invoke("render", "--strict", *flags, folder)
         kinds = [each["kind"] for each in objects_in(result.stdout)]
         assert (kinds, result.stderr) == (["Namespace", "ResourceGraphDefinition", "MyShopApp"], "")
-    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=folder, capture_output=True)
-    assert b"2 passed" in done.stdout, done.stdout.decode()
+
+
+@pytest.mark.exhaustive  # the manual's first page runs the tests of one
+def test_the_tests_of_several_apps_pass_together(tmp_path):
+    for folder in (".", "apps/shop", "apps/test"):
+        assert invoke("init", tmp_path / folder).exit_code == 0
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True)
+    assert b"6 passed" in done.stdout, done.stdout.decode()
 
 
 def test_the_application_fits_argo_cds_crd(tmp_path, shared_data):
@@ -43,7 +49,10 @@ def test_inside_a_project_it_takes_that_ones_settings_and_its_path(tmp_path):
         "path": "apps/42",
         "plugin": {"name": "krender"},
     }
-    assert invoke("render", "--strict", "-R", tmp_path).exit_code == 0
+    assert invoke("init", tmp_path / "apps/test").exit_code == 0
+    modules = sorted(each.stem for each in tmp_path.rglob("*.py"))
+    assert modules == ["app_hello", "apptest", "test_app_hello", "test_apptest"]
+    assert len(objects_in(invoke("render", "--strict", "-R", tmp_path).stdout)) == 6
 
 
 @pytest.mark.parametrize("taken", ["krender.toml", "app.py", "argocd/application.yaml", "argocd"])

@@ -4,7 +4,7 @@ import pytest
 
 from krender.core.objects import is_namespace, is_rgd
 from tests.cluster.api import condition, unique
-from tests.cluster.tools import flux_crds
+from tests.cluster.tools import KRO_VERSIONS, flux_crds
 from tests.helm_cases import (
     DEFAULTS,
     FALSE,
@@ -24,6 +24,7 @@ from tests.live.kro_support import apply_rgds, assert_kro_agrees, differences, r
 from tests.support import render_text
 
 RELEASE = "helm.toolkit.fluxcd.io/v2", "HelmRelease"
+LATER_KROS = [pytest.param(each, marks=pytest.mark.exhaustive) for each in KRO_VERSIONS[1:]]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +72,10 @@ def test_values_are_merged_in_depth(kro, flux, tmp_path):
         assert made[f"{name}-alone"] == {"dropped": None}
 
 
-def test_the_summary_follows_the_policy(kro_default, flux, tmp_path):
+@pytest.mark.parametrize(
+    "cases", [["true"], pytest.param(POLICY, marks=pytest.mark.exhaustive)], ids=["one", "all"]
+)
+def test_the_summary_follows_the_policy(kro_default, flux, tmp_path, cases):
     kro = kro_default
     home = new_namespace(kro)
     body = """
@@ -102,7 +106,7 @@ def test_the_summary_follows_the_policy(kro_default, flux, tmp_path):
         report(kro, item, FALSE)
         wait_for_phase(kro, instance, "Failed")
         report(kro, item, TRUE)
-        for status, phase in POLICY.values():
+        for status, phase in map(POLICY.get, cases):
             if phase == "Installing":  # so that an earlier answer cannot pass for this one
                 report(kro, second, FALSE)
                 wait_for_phase(kro, instance, "Failed")
@@ -116,6 +120,7 @@ def test_the_summary_follows_the_policy(kro_default, flux, tmp_path):
         remove(kro, [instance], [rgd])
 
 
+@pytest.mark.parametrize("kro", [KRO_VERSIONS[0], *LATER_KROS], indirect=True)
 def test_the_nine_integrations(kro, flux, tmp_path):
     home = new_namespace(kro)
     specs = {name: {**spec, "namespace": home} for name, spec in FULL.items()}

@@ -84,7 +84,13 @@ def _kustomize_on_path(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(tool("kustomize")).parent), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("path", ["prod", "prod/kustomization.yaml", "*/*.yaml", "*/"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "*/*.yaml",
+        *(pytest.param(x, marks=pytest.mark.exhaustive) for x in ("prod/kustomization.yaml", "*/")),
+    ],
+)
 def test_the_objects_are_those_that_kustomize_builds(tmp_path, path):
     built = subprocess.check_output(["kustomize", "build", write(tmp_path, PROJECT) / "prod"])
     made = render_text(tmp_path, at_module_level(f"yaml_file({path!r})"))

@@ -222,7 +222,7 @@ def test_the_policy(tmp_path):
 def test_the_policy_across_releases(tmp_path):
     source = charted('a, b = release("a"), release("b")', status="a, b")
     running = Running(render_text(tmp_path, source))
-    for first, one_phase in POLICY.values():
+    for first, one_phase in map(POLICY.get, ("missing", "stale", "false", "true")):
         for second, other in ((TRUE, "Ready"), (FALSE, "Failed"), (MISSING, "Installing")):
             phase = min(one_phase, other, key=["Failed", "Installing", "Ready"].index)
             assert running.under({"a": first, "b": second}).status == summary_of(phase)
@@ -238,12 +238,11 @@ def test_the_policy_across_releases(tmp_path):
     ],
 )
 def test_a_release_counts_only_where_it_exists(tmp_path, body, given, reference):
-    def running(spec):
-        source = charted(f'a = release("a")\n{body}', status=given, after=one(spec))
-        return Running(render_text(tmp_path, source))
-
-    assert running({}).under({"a": TRUE}).status == summary_of("Ready")
-    with_it = running({"on": True, "names": ["x"]})
+    after = one({}) + "\n" + one({"on": True, "names": ["x"]}).replace('"one"', '"two"')
+    source = charted(f'a = release("a")\n{body}', status=given, after=after)
+    rgd, *instances = render_text(tmp_path, source)
+    without, with_it = (Running([rgd, each]) for each in instances)
+    assert without.under({"a": TRUE}).status == summary_of("Ready")
     for status, phase in ((TRUE, "Ready"), (FALSE, "Failed"), (MISSING, "Installing")):
         assert with_it.under({"a": TRUE, reference: status}).status == summary_of(phase)
 

@@ -8,7 +8,7 @@ import pytest
 
 from krender import integrations, testing
 from krender.core.objects import dig
-from tests.helm_cases import FULL, LEAST, POLICY, TRUE, integrations_source, summary_of
+from tests.helm_cases import FALSE, FULL, LEAST, TRUE, integrations_source, summary_of
 from tests.support import refusals, render_folder, render_text, write
 
 # By release, what the specs of `FULL` must come to.
@@ -131,11 +131,8 @@ def test_values_and_status(name):
     for id in ids:
         preview = reported(preview, id, TRUE)
     assert preview.status == summary_of("Ready") | STATUS[name]
-    for id in ids:
-        for case in ("missing", "stale", "false"):
-            status, phase = POLICY[case]
-            cleared = preview.observe(id, status={"observedGeneration": -1, "conditions": []})
-            assert reported(cleared, id, status).status.items() >= summary_of(phase).items()
+    for id in ids:  # each one counts; the policy has tests of its own
+        assert reported(preview, id, FALSE).status.items() >= summary_of("Failed").items()
 
 
 def test_all_render_together_from_the_least_spec(tmp_path):
@@ -204,6 +201,8 @@ def test_one_can_be_a_part_of_a_composition(tmp_path):
         ("runtime", {}, {}, "DIRECT_MODE_ONLY"),
         ("external_dns", {"provider": "aws"}, {"kro_version": "0.9.2"}, "STATUS_SPEC_ONLY"),
         ("rook", {"logLevel": "TRACE"}, {}, "MODEL_INVALID_VALUE"),
+        ("rook", {"resources": {"limits": {"memory": "1GB"}}}, {}, "MODEL_INVALID_VALUE"),
+        ("rook", {"resources": {"limits": {"cpus": "1"}}}, {}, "MODEL_UNKNOWN_FIELD"),
         ("rook", {"namespace": "Rook"}, {}, "INVALID_NAME"),
     ],
 )

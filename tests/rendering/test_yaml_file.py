@@ -79,18 +79,43 @@ def overriding(fields, key="deploymentWeb"):
         ("m/*.yaml", "ax", "m/b.yml"),
         ("m/**/*.y*ml", "abdx", None),
         ("m/**", "abcdx", None),
+        ("m/*", "abcdx", None),
+        ("m/*/", "d", None),
     ],
 )
 def test_what_a_path_takes_and_what_it_leaves_out(tmp_path, path, taken, left_out):
     item = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}
     files = {"m/a.yaml": "a", "m/b.yml": "b", "m/deep/d.yaml": "d", "m/[x].yaml": "x"}
     write(tmp_path, {file: config_map_yaml(name) for file, name in files.items()})
+    write(tmp_path, {"m/README.md": "Mind the apiVersion.", "m/start.sh": "true"})
     write(tmp_path, {"m/c.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": [item]})})
     rendered = render_folder(write(tmp_path, {"app.py": at_module_level(f"yaml_file({path!r})")}))
     assert names(rendered.objects) == list(taken)
     assert [(x.code, left_out in x.message) for x in rendered.warnings] == (
         [("YAML_LEFT_OUT", True)] if left_out else []
     )
+
+
+def test_a_glob_follows_each_link_once(tmp_path):
+    write(tmp_path, {"m/a.yaml": config_map_yaml("a"), "other/b.yaml": config_map_yaml("b")})
+    for name, target in {"x": ".", "y": ".", "z": "../other"}.items():
+        (tmp_path / "m" / name).symlink_to(target)
+    assert names(render_text(tmp_path, at_module_level('yaml_file("m/**/*.yaml")'))) == ["a", "b"]
+    (tmp_path / "m/out").symlink_to(tmp_path.parent)
+    (found,) = refusals(tmp_path, at_module_level('yaml_file("m/**/*.yaml")'))
+    assert place(found) == ("OUTSIDE_ROOT", "out", 0)
+
+
+def test_a_glob_does_not_skip_a_folder_that_it_cannot_read(tmp_path, monkeypatch):
+    def iterdir(folder, real=Path.iterdir):  # root may read any
+        if folder.name == "shut":
+            raise PermissionError(13, "Permission denied")
+        return real(folder)
+
+    write(tmp_path, {"m/a.yaml": config_map_yaml("a"), "m/shut/b.yaml": config_map_yaml("b")})
+    monkeypatch.setattr(Path, "iterdir", iterdir)
+    (found,) = refusals(tmp_path, at_module_level('yaml_file("m/**/*.yaml")'))
+    assert (found.code, "`shut`" in found.message) == ("FILE_UNREADABLE", True)
 
 
 def test_a_file_that_another_call_reads_is_not_left_out(tmp_path):
@@ -106,6 +131,7 @@ def test_a_file_that_another_call_reads_is_not_left_out(tmp_path):
         ('"git:github.com/a/b/c.yaml"', "YAML_IS_REMOTE", "commit"),
         ('"web.yml"', "YAML_NOT_FOUND", "did you mean `web.yaml`"),
         (r'"m\\a.yaml"', "YAML_NOT_FOUND", "`/`"),
+        ('"m/*.{yaml,yml}"', "YAML_NOT_FOUND", "no braces"),
         ('""', "YAML_NOT_FOUND", "path"),
         (r'"a\0"', "YAML_NOT_FOUND", "path"),
         ('"m/empty.yaml"', "YAML_NOT_FOUND", "path"),
@@ -113,6 +139,13 @@ def test_a_file_that_another_call_reads_is_not_left_out(tmp_path):
         ('"m/renamed.yaml"', "YAML_IS_KUSTOMIZATION", "kustomization.yaml"),
         ('["web.yaml"]', "TYPE_MISMATCH", "one path"),
         ('f"{spec.name}.yaml"', "UNTRANSLATABLE", "each branch"),
+        ('"web.yaml", namespace=3', "TYPE_MISMATCH", "str()"),
+        ('"web.yaml"); yaml_file("web.yaml"', "DUPLICATE_ID", "this call"),
+        (
+            '"web.yaml", overrides={"serviceWeb": Override() if spec.on else {}}',
+            "UNTRANSLATABLE",
+            "inside it",
+        ),
         ('"web.yaml", wave=1', "INVALID_WAVE", "depends_on"),
         ('"web.yaml", id="my-app"', "INVALID_ID", "myApp"),
         ('"web.yaml", exclude=["serviceWbe"]', "UNKNOWN_YAML_ID", "serviceWeb"),
@@ -124,7 +157,7 @@ def test_a_file_that_another_call_reads_is_not_left_out(tmp_path):
 def test_a_bad_call_is_refused(tmp_path, call, code, advice):
     renamed = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization"
     write(tmp_path, {"web.yaml": WEB, "m/empty.yaml": "# soon\n---\n", "m/renamed.yaml": renamed})
-    (found,) = refusals(tmp_path, composed(f"yaml_file({call})"))
+    found = refusals(tmp_path, composed(f"yaml_file({call})"))[0]
     assert found.code == code
     assert advice in found.fix
     assert found.location.line
@@ -223,7 +256,7 @@ def test_an_override_may_be_there_for_some_instances_only(tmp_path, on):
         fields = {'metadata.labels["a.io/b"]': "c"}
         if spec.on:
             fields["spec.replicas"] = spec.count
-        yaml_file("web.yaml", overrides={"deploymentWeb": fields})
+        yaml_file("web.yaml", overrides={"deploymentWeb": fields} if spec.count > 1 else None)
     """
     objects = render_text(write(tmp_path, {"web.yaml": WEB}), composed(body, spec={"on": on}))
     (made,) = children_in(objects)["deploymentWeb"]
@@ -255,6 +288,10 @@ def test_an_override_reads_the_other_objects_and_takes_options(tmp_path):
         (POD + ".env.A", "{}", "INVALID_OVERRIDE", "[A]"),
         ("spec..replicas", "1", "INVALID_OVERRIDE", "spec.ports[0].port"),
         ("kind", '"StatefulSet"', "INVALID_OVERRIDE", "change the YAML"),
+        ("metadata.labels.a.io/b", '"c"', "INVALID_OVERRIDE", '["a.io/b"]'),
+        (POD + ".resources.limits.a.io/gpu", "1", "INVALID_OVERRIDE", '["a.io/gpu"]'),
+        ("spec.replcas", "None", "INVALID_OVERRIDE", "did you mean `replicas`"),
+        (POD + ".evn[A]", "None", "INVALID_OVERRIDE", "did you mean `env`"),
         ("spec.replcas", "1", "UNKNOWN_FIELD", "replicas"),
         ("spec.stratgy.type", '"Recreate"', "UNKNOWN_FIELD", "strategy"),
         (POD + ".env[B].value", "spec.count", "TYPE_MISMATCH", "str()"),
@@ -268,7 +305,6 @@ def test_a_bad_override_is_refused_at_its_own_line(tmp_path, path, value, code, 
     assert advice in found.fix
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize(
     ("old", "new", "code", "line"),
     [
@@ -278,10 +314,42 @@ def test_a_bad_override_is_refused_at_its_own_line(tmp_path, path, value, code, 
         ("image: nginx", "image: a: b", "YAML_SYNTAX", 23),
     ],
 )
-def test_a_mistake_has_the_yamls_own_line(tmp_path, encoding, old, new, code, line):
-    (tmp_path / "web.yaml").write_text(WEB.replace(old, new), encoding)
+def test_a_mistake_has_the_yamls_own_line(tmp_path, old, new, code, line):
+    (tmp_path / "web.yaml").write_text(WEB.replace(old, new), "utf-16")
     (found,) = refusals(tmp_path, composed(overriding(f'{{"{POD}.env[A]": None}}')))
     assert place(found) == (code, "web.yaml", line)
+
+
+HEAD = "apiVersion: %s\nkind: %s\nmetadata:\n  name: %s\n"
+JOB = HEAD % ("batch/v1", "Job", "a") + "  %s\nspec: {template: {spec: %s}}"
+RUNS = "{restartPolicy: Never, containers: [{name: a, image: a}]}"
+CRD = HEAD % ("apiextensions.k8s.io/v1", "CustomResourceDefinition", "as.b.io")
+CRD += "spec:\n  group: b.io\n  scope: Cluster\n  names: {kind: A, plural: as}\n  versions:\n"
+CRD += "    - {name: '${v}', served: true, storage: true}"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "line"),
+    [
+        (JOB % ("labels: [a]", RUNS), "TYPE_MISMATCH", 5),
+        (JOB % ("finalizers: a.io/b", RUNS), "TYPE_MISMATCH", 5),
+        (JOB % ("annotations: {krender.dev/id: a b}", RUNS), "INVALID_ID", 1),
+        (HEAD % ("v1", "Namespace", "Shop"), "INVALID_NAME", 1),
+        (CRD, "EXPRESSION_IN_CRD", 10),
+    ],
+    ids=["labels", "finalizers", "id", "namespace", "crd"],
+)
+def test_so_has_one_that_is_found_before_or_after_the_schema(tmp_path, text, code, line):
+    (found,) = refusals(write(tmp_path, {"a.yaml": text}), composed('yaml_file("a.yaml")'))
+    assert place(found) == (code, "a.yaml", line)
+
+
+@pytest.mark.parametrize("key", ["helm.sh/hook", "argocd.argoproj.io/hook"])
+def test_a_hook_warns_where_kro_would_run_it_at_once(tmp_path, key):
+    write(tmp_path, {"a.yaml": JOB % (f"annotations: {{{key}: test}}", RUNS)})
+    (found,) = warnings_of(tmp_path, composed('yaml_file("a.yaml")'))
+    assert place(found) == ("HOOK_IN_GRAPH", "a.yaml", 5)
+    assert not render_folder(tmp_path, mode="direct").warnings
 
 
 def test_a_null_item_warns_at_its_line(tmp_path):

@@ -19,7 +19,6 @@ from krender.load.imports import SETTINGS_FILE, project_root
 _STARTER = Path(__file__).with_name("starter")
 # YAML in a subfolder is never passed through, so the Application does not deploy itself.
 _APPLICATION = "argocd/application.yaml"
-_FILES = (SETTINGS_FILE, "app.py", "test_app.py", _APPLICATION)
 _NO_REPOSITORY = "https://git.example/infra.git"
 _NAME = r"[a-z]([-a-z0-9]{0,38}[a-z0-9])?"
 
@@ -40,20 +39,26 @@ def init(folder: str, name: str | None, repo_url: str | None) -> None:
         raise click.BadParameter(rule, param_hint="--name")
     place = Path(os.path.realpath(folder))
     name = name or _name_from(place.name)
-    values = {
-        "name": name,
-        "kind": "".join(map(str.capitalize, name.removesuffix("-app").split("-"))) + "App",
-        "repository": json.dumps(repo_url or _NO_REPOSITORY),
-        "path": json.dumps(_path_in_repository(place), ensure_ascii=False),
-    }
     # A second krender.toml would cut the folder off from the project that it is in.
     outer = Path(project_root(str(place)), SETTINGS_FILE)
     joins = outer.parent != place
-    files = {
-        Path(folder, each): Template(_read(each)).substitute(values)
-        for each in _FILES
-        if not (joins and each == SETTINGS_FILE)
+    words = name.removesuffix("-app").split("-")
+    # pytest and mypy refuse two modules of one name, and `*_test.py` is never rendered.
+    module = "_".join(["app", *words]).replace("_test", "test") if joins else "app"
+    values = {
+        "name": name,
+        "module": module,
+        "kind": "".join(map(str.capitalize, words)) + "App",
+        "repository": json.dumps(repo_url or _NO_REPOSITORY),
+        "path": json.dumps(_path_in_repository(place), ensure_ascii=False),
     }
+    starters = {
+        **({} if joins else {SETTINGS_FILE: SETTINGS_FILE}),
+        f"{module}.py": "app.py",
+        f"test_{module}.py": "test_app.py",
+        _APPLICATION: "application.yaml",
+    }
+    files = {Path(folder, file): _filled(each, values) for file, each in starters.items()}
     _refuse_taken(files)
     _write(files)
     lines = [f"wrote {each}" for each in files]
@@ -65,8 +70,8 @@ def init(folder: str, name: str | None, repo_url: str | None) -> None:
     print_result("\n".join(lines) + "\n")
 
 
-def _read(name: str) -> str:
-    return (_STARTER / f"{os.path.basename(name)}.txt").read_text(encoding="utf-8")
+def _filled(starter: str, values: dict[str, str]) -> str:
+    return Template((_STARTER / f"{starter}.txt").read_text(encoding="utf-8")).substitute(values)
 
 
 def _name_from(text: str) -> str:

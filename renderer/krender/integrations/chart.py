@@ -16,6 +16,7 @@ Name = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_leng
 Url = Annotated[str, Field(pattern=r"^(https?|oci)://")]
 Replicas = Annotated[int, Field(ge=0)]
 Size = Annotated[str, Field(pattern=r"^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE])?$")]
+Cores = Annotated[str, Field(pattern=r"^([0-9]+m|[0-9]*\.?[0-9]+)$")]
 Ownership = Literal["owned", "external"]
 
 
@@ -30,9 +31,14 @@ class ChartSpec(Model):
     values: dict[str, Any] = Field(default_factory=dict)
 
 
+class Amounts(Model):
+    cpu: Cores | None = None
+    memory: Size | None = None
+
+
 class Resources(Model):
-    requests: dict[str, str] | None = None
-    limits: dict[str, str] | None = None
+    requests: Amounts | None = None
+    limits: Amounts | None = None
 
 
 class Switch(Model):
