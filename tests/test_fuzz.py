@@ -14,13 +14,15 @@ from krender.core.yamlio import dump_all, load_documents
 from krender.expr.checker import check
 from krender.expr.evaluator import EvaluationError, evaluate
 from krender.expr.functions import call
-from krender.expr.functions.regex import compile_re2, searcher
+from krender.expr.functions.automaton import Automaton
+from krender.expr.functions.regex import _pieces, compile_re2, searcher
 from krender.expr.parser import parse, parse_template
 from krender.expr.printer import for_message, to_cel
 from tests import cel_cases
 from tests.cel_support import VARIABLES, scope
 from tests.yaml_cases import BARE
 
+long_run = pytest.mark.exhaustive
 PATIENCE = 20  # seconds of CPU for what takes milliseconds: a watchdog, and no measure of speed
 ODD = [*"\0\t\n\r \\\"'{}[]()$.,:-+|=*?", "\x85", "\xe9", "\u0663", "\xb2", "\ud800", "\U0001f600"]
 NUMBERS = ["0", "-1", "1e999", "1e-999", "9" * 19, "9" * 5000, "0x", "9223372036854775807"]
@@ -44,7 +46,8 @@ def yaml(text):
 
 
 def regex(text):
-    call("matches", ["a" * 50 + "!", text])
+    for function in ("matches", "findAll"):
+        call(function, ["a" * 50 + "!", text], member=True)
 
 
 def reader(function):
@@ -126,7 +129,7 @@ def mutated(chance, samples):
     return text
 
 
-@pytest.mark.parametrize("count", [80, pytest.param(10_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [40, pytest.param(10_000, marks=long_run)])
 @pytest.mark.parametrize("name", PARSERS)
 def test_damaged_text(name, count):
     read, samples = PARSERS[name]
@@ -148,7 +151,7 @@ def nested(opening, core, closing, depth):
         ("cel", "1" + " + 1" * 5000, False),
         ("cel", f"json.unmarshal('{nested('[', '', ']', 600)}')", True),
         ("template", '${"' * 30_000, True),
-        ("template", '${"' * 30_000 + '"{}', False),
+        pytest.param("template", '${"' * 30_000 + '"{}', False, marks=long_run),
         ("simpleschema", "string | default=" + '"\\' * 50_000, False),
         ("simpleschema", "[]object | default=" + nested("[", "", "]", 600), False),
         ("simpleschema", "[]object | default=" + nested("[", "", "]", 9000), False),
@@ -159,6 +162,9 @@ def nested(opening, core, closing, depth):
         ("yaml", '{"a": "\\ud800"}', False),
         ("regex", r"^([a-z]+-?)*$", True),
         ("regex", r"(a|aa)+\b\z", True),
+        ("regex", r"(a+)+b|!", True),
+        ("regex", r"^a|(a*)*\z", True),
+        ("regex", r"(a{1,30}){1,30}b|!", True),
         ("regex", nested("(", "", ")", 900), True),
         ("regex", "[" * 90_000, False),
         ("regex", r"\p{" * 30_000, False),
@@ -176,7 +182,7 @@ def test_text_that_is_deep_long_or_slow_to_match(name, text, taken):
     assert is_taken(PARSERS[name][0], text) == taken
 
 
-@pytest.mark.parametrize(("fields", "count"), [("a", 400), ("ab", 40)])
+@pytest.mark.parametrize(("fields", "count"), [("a", 400), pytest.param("ab", 40, marks=long_run)])
 def test_types_that_are_too_much_written_out(fields, count):
     def read(last):
         types = {f"T{n}": dict.fromkeys(fields, f"T{n + 1}") for n in range(int(last))}
@@ -185,18 +191,38 @@ def test_types_that_are_too_much_written_out(fields, count):
     assert (is_taken(read, "8"), is_taken(read, str(count))) == (True, False)
 
 
-def test_both_regex_engines_agree():
+@pytest.mark.parametrize("count", [60, pytest.param(3000, marks=long_run)])
+def test_both_regex_engines_agree(count):
     chance, compared = random.Random(1), 0
-    for _ in range(300):
+    for _ in range(count):
         pattern = mutated(chance, [*PATTERNS, r"^[+--\d-z&&~\]]*\101?\B$", r"(?m)^\S+$|\s*"])
         if len(pattern) < 80 and is_taken(compile_re2, pattern):
             for text in ("", "a", "a-b\n", "12.", ",-&]", "A", "\xe9 ."):
                 assert searcher(pattern)(text) == bool(compile_re2(pattern).search(text)), pattern
                 compared += 1
-    assert compared > 300
+    assert compared > count
 
 
-@pytest.mark.exhaustive
+def test_a_match_is_found_where_python_finds_it():
+    """Their rules differ only where a repeated part can be empty."""
+    chance = random.Random(1)
+
+    def part(depth):
+        if not depth:
+            return chance.choice(["a", "b", "[ab]", "."])
+        counts = ["", "", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,2}", "{0,2}?", "{2,}"]
+        return f"({part(0)}{part(depth - 1)}|{part(0)}){chance.choice(counts)}"
+
+    for _ in range(60):
+        pattern = chance.choice(["", "^", r"\b"]) + part(2) + part(1) + chance.choice(["", "$"])
+        automaton = Automaton(_pieces(pattern))
+        for start in (0, 0, 1, 2):
+            text = "".join(chance.choices("aab ", k=8))
+            match = compile_re2(pattern).search(text, start)
+            assert automaton.span(text, start) == (match and match.span()), (pattern, text)
+
+
+@long_run
 @pytest.mark.parametrize("name", PARSERS)
 def test_any_piece_repeated_at_length(name):
     read, samples = PARSERS[name]

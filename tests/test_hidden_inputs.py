@@ -63,6 +63,7 @@ HIDDEN = [
     "id([])",
     "try: pass\nfinally:\n  with contextlib.suppress(BaseException): time.time()",
     "import library\nlibrary.stamp()",
+    "sys.path.append('vendor')\nimport copied\ncopied.stamp()",
     "import library\nlibrary.password()",
 ]
 LEGAL = {
@@ -95,6 +96,8 @@ LEGAL = {
     "import library\n(library.TIER, library.option(), library.age('text.txt'))": (
         "(None, None, 315532800.0)"
     ),
+    "import library\nlibrary.generated(globals())": "True",
+    "sys.path.append('vendor')\nimport copied\ncopied.option()": "None",
     "os.listdir('d')": str([*"abcdefgh"]),
     "[each.name for each in os.scandir('d')]": str([*"abcdefgh"]),
     "[each.name for each in Path('d').iterdir()]": str([*"abcdefgh"]),
@@ -109,6 +112,7 @@ try: socket.socket().close()
 except OSError: pass
 def option(): return os.environ.get("TIER")
 def age(file): return os.path.getmtime(file)
+def generated(names): return eval(compile("id(1) > 0", "<as attrs does>", "eval"), names)
 def stamp(): return time.time()
 def password(): return secrets.token_hex()
 """
@@ -116,6 +120,8 @@ def password(): return secrets.token_hex()
 
 def with_library(tmp_path):
     folder = write(tmp_path / "site-packages", {"library.py": LIBRARY})
+    record = "copied-1.dist-info/RECORD"
+    write(tmp_path / "project/vendor", {"copied.py": LIBRARY, record: "copied.py,,\n"})
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(folder)]))
     return {"PYTHONPATH": path, "TIER": "prod", "TZ": "JST-9", "PYTHONWARNINGS": "error"}
 

@@ -133,9 +133,13 @@ def test_generated_bodies_on_a_concrete_spec():
         assert harness.as_json(got) == harness.python_result(body, spec)
 
 
+def test_a_long_sum():
+    assert_unchanged(f"def run(one=1):\n    return {' + '.join(['one'] * 500)}")
+
+
 def test_scopes_frames_and_suspension():
     source = """
-        import asyncio, collections, sys
+        import asyncio, collections, contextlib, sys
 
         total = 0
 
@@ -158,6 +162,15 @@ def test_scopes_frames_and_suspension():
                 return result
 
         async def waiting():
+            global total
+            async with contextlib.nullcontext(1) as step:
+                async for x in each():
+                    if x:
+                        total += step
+                    total -= x
+                else:
+                    step += 1
+                step += 1
             return [x async for x in each() if x] and await asyncio.sleep(0, "slept")
 
         async def each():

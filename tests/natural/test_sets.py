@@ -1,5 +1,7 @@
 """No hash decides what is rendered: a set gives its items in sorted order, or is refused."""
 
+from functools import cache
+
 import pytest
 
 from krender.load.hook import compile_rewritten
@@ -7,7 +9,8 @@ from tests.support import children_in, composed, refusals, render_text
 
 # Python's own order for these is 8, 1, 3 whatever the hash seed, so a leak always shows.
 PRELUDE = """
-import collections, copy, dataclasses, enum, itertools, json, operator, pathlib, pickle
+import abc, collections, copy, dataclasses, enum, itertools, json, operator, pathlib, pickle, re
+import pydantic, yaml
 from typing import get_origin
 mine, by_key = {8, 1, 3}, dict.fromkeys([8, 1, 3, 5])
 theirs = operator.sub(by_key.keys(), [5])
@@ -20,9 +23,20 @@ class Point:
     x: int
     tags: set = dataclasses.field(default_factory=set, compare=False)
 
+class Abstract(frozenset, abc.ABC):
+    pass
+
 def filled(items):
     items.update([8, 1, 3])
     return items
+
+class Held(pydantic.BaseModel):
+    items: set[int]
+
+def extended(items):
+    found = []
+    found += items
+    return found
 
 def each(items):
     yield from items
@@ -38,11 +52,13 @@ SETS = [
     *("mine | {1}", "(mine | {9}) - {9}", "mine.union([3])", "mine.copy()", "copy.deepcopy(mine)"),
     *("by_key.keys() - {5}", "by_key.keys() & [1, 3, 8]", "set.union(mine, mine)", "theirs & mine"),
     *("filled(collections.defaultdict(set)[0])", "filled(Point(0).tags)", "Tags([8, 1, 3])"),
-    *("next(map(set, [[8, 1, 3]]))", "pickle.loads(pickle.dumps(mine))"),
+    *("next(map(set, [[8, 1, 3]]))", "pickle.loads(pickle.dumps(mine))", "copy.copy(mine)"),
+    "Abstract([8, 1, 3])",
 ]
 USES = [
     *("list(@)", "[*@]", "[n for n in @]", "looped(@)", "list(each(@))", "list(dict.fromkeys(@))"),
     *("[n for _, n in enumerate(@)]", "sorted(@, key=lambda n: 0)", "list(itertools.chain(@))"),
+    "extended(@)",
     *(
         "[int(n) for n in ','.join(map(str, @)).split(',')]",
         "[int(n) for n in f'{@ }' if n in '138']",
@@ -50,10 +66,16 @@ USES = [
 ]
 
 
+@cache
+def prelude():
+    exec(compile_rewritten(PRELUDE, "/project/sets.py"), names := {"__name__": __name__})
+    return names
+
+
 def in_each_place(expression):
     """At the top of a module, and in a function."""
-    source = f"{PRELUDE}\ntop = {expression}\ndef run():\n    return {expression}\n"
-    exec(compile_rewritten(source, "/project/sets.py"), names := {"__name__": __name__})
+    source = f"top = {expression}\ndef run():\n    return {expression}\n"
+    exec(compile_rewritten(source, "/project/sets.py"), names := dict(prelude()))
     return names["top"], names["run"]()
 
 
@@ -74,6 +96,13 @@ def test_every_way_through_a_set_is_sorted(made):
         ("json.dumps({'a': mine}, default=list)", '{"a": [1, 3, 8]}'),
         ("list(itertools.chain.from_iterable([mine]))", [1, 3, 8]),
         ("{8, 1, 3}.pop()", 1),
+        ("'%s %s' % (theirs, {'a': [theirs]})", "{1, 3, 8} {'a': [{1, 3, 8}]}"),
+        ("json.dumps([(theirs,)], default=list)", "[[[1, 3, 8]]]"),
+        ("Held(items=[8, 1, 3]).model_dump_json()", '{"items":[1,3,8]}'),
+        ("f'{[Held(items=mine)]}'", "[Held(items={1, 3, 8})]"),
+        ("yaml.safe_dump(mine, sort_keys=False)", "!!set\n1: null\n3: null\n8: null\n"),
+        ("[p.pattern for p in {re.compile(n) for n in 'cab'}]", ["a", "b", "c"]),
+        ("list({list[str], list[int]})", [list[int], list[str]]),
         (
             "list({'b', 8, None, 1.5, 'a', (2,), (1, 'x')})",
             [None, 1.5, 8, (1, "x"), (2,), "a", "b"],
@@ -98,6 +127,8 @@ def test_a_set_keeps_its_order_wherever_it_goes(expression, expected):
         "(lambda set: set(2))(lambda n: n * 2) == 4",
         "filled(held := set()) is held",
         "len({object(), object()}) == 2",
+        "{set: True}[mine.__class__] and list(map(type, [mine])) == [set]",
+        "(ring := [[], mine])[0].append(ring) or str(ring) == '[[[...]], {1, 3, 8}]'",
     ],
 )
 def test_a_set_is_otherwise_as_in_python(claim):

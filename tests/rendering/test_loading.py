@@ -155,3 +155,21 @@ def test_a_property_that_is_not_rewritten_gets_no_symbolic_value(tmp_path, monke
     monkeypatch.syspath_prepend(write(tmp_path / "site-packages", {"boxes.py": box}))
     assert refusals(tmp_path / "app", source)[0].code == "UNTRANSLATABLE"
     del sys.modules["boxes"]
+
+
+def test_a_folder_whose_name_ends_in_packages_is_the_projects(tmp_path):
+    write(tmp_path, {"helm-packages/pick.py": "def pick(on):\n    return 'a' if on else 'b'"})
+    before = "import importlib; pick = importlib.import_module('helm-packages.pick').pick"
+    assert render_text(tmp_path, composed("config('a', {'k': pick(spec.on)})", before=before))
+
+
+def test_the_imports_of_a_copied_library_stop_no_render(tmp_path):
+    files = {
+        "copied/__init__.py": "from ._speedups import quick",
+        "copied/_speedups.cpython-311-x86_64-linux-gnu.so": "",
+        "copied/tool.py": "import copied",
+        "vendor/installed/tool.py": "from .optional import more",
+        "vendor/installed-1.dist-info/RECORD": "installed/tool.py,sha256=a,1\n",
+        "app.py": composed("pod()"),
+    }
+    assert render_folder(write(tmp_path, files), recursive=True).warnings == ()

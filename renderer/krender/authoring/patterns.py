@@ -46,9 +46,9 @@ def matcher(pattern: str) -> Callable[[str], bool]:
         return SchemaValidator(schema).isinstance_python
     except SchemaError as error:
         if "size limit" in str(error):  # as for \p{L}{600}, which RE2 takes
-            from krender.expr.functions.regex import compile_re2
+            from krender.expr.functions.regex import searcher
 
-            return lambda text: compile_re2(pattern).search(text) is not None
+            return lambda text: searcher(pattern)(text)
         cause = str(error).rpartition("error: ")[2].strip()
         raise _refusal(f"the pattern does not compile: {cause}", "correct it") from None
 

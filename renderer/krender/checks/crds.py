@@ -17,7 +17,7 @@ from krender.checks.values import UNKNOWN, Symbol, holds_unknown
 from krender.core.diagnostics import RenderError
 from krender.core.objects import Object
 from krender.core.simpleschema import with_defaults
-from krender.expr.functions.regex import compile_re2
+from krender.expr.functions.regex import searcher
 from krender.expr.values import EvaluationError
 
 _Schema = Mapping[str, Any]
@@ -81,7 +81,7 @@ def _demand(keyword: str, error: ValidationError) -> str:
 
 def _pattern(_: Any, pattern: str, value: Any, _schema: _Schema) -> Iterator[ValidationError]:
     try:
-        if isinstance(value, str) and not compile_re2(pattern).search(value):
+        if isinstance(value, str) and not searcher(pattern)(value):
             yield ValidationError("")
     except EvaluationError:
         return

@@ -18,6 +18,7 @@ from krender.core.frozen import frozen
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 SHOWN_FROM: list[str] = []  # the user's working directory, in a process that has left it
+VENDORED: set[str] = set()  # the libraries' files that were imported from the project
 _PIPELINE = os.path.join(PACKAGE_FOLDER, "compile", "assembly.py")
 _NOT_THE_USERS = (PACKAGE_FOLDER, "<", sysconfig.get_path("stdlib") + os.sep)
 _CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
@@ -112,6 +113,11 @@ class RenderError(Exception):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.diagnostics))
+
+
+def is_installed_file(file: str) -> bool:
+    """Whether it is a library's, though it may lie in the project, as a virtualenv's does."""
+    return "/site-packages/" in file or "/dist-packages/" in file or file in VENDORED
 
 
 @cache

@@ -13,7 +13,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from krender.core.diagnostics import Location, is_user_file
+from krender.core.diagnostics import Location, is_installed_file, is_user_file
 
 ASK_FOR_STACK = signal.SIGUSR1  # the child writes its stack and ends, even in a loop in C
 _GRACE = 1.0  # seconds, for that
@@ -89,7 +89,7 @@ class Child:
         found = re.findall(r'^  File "(.+)", line (\d+|\?+) in ', stack, re.MULTILINE)
         lines = [Location(file, int(n) if n.isdigit() else 0) for file, n in found]
         own = [each for each in lines if is_user_file(each.file)]
-        return min(own, key=lambda each: "-packages/" in each.file, default=None)
+        return min(own, key=lambda each: is_installed_file(each.file), default=None)
 
     def stop(self) -> int:
         """Gives its exit code, or minus its signal."""

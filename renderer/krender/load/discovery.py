@@ -28,6 +28,7 @@ from krender.load.imports import (
     is_installed,
 )
 from krender.load.settings import folder_of
+from krender.load.vendored import is_vendored
 
 __all__ = ["Source", "find_sources", "imports_krender"]
 
@@ -107,7 +108,7 @@ class _Finder:
                     if self.graph.is_composition(str(file)):
                         found.append(file)
                         self._check_readable(file)
-                    else:
+                    elif not is_vendored(str(file), str(self.root)):
                         self._check_imports(file)
                         self._warn_if_empty(file)
             elif file.suffix != ".py" and is_entry_name(file.stem + file.suffix.lower()):
@@ -236,6 +237,9 @@ class _Finder:
         is_module = any(each.endswith(".py") and "__init__.py" not in each for each in found)
         attributes = 1 if found and found[-1].endswith(".py") else 0  # of a package
         if is_module or len(found) + attributes >= len(parts) or parts[len(found)] == "*":
+            return None
+        holder = Path(found[-1].removesuffix("__init__.py")) if found else Path(importer).parent
+        if any(holder.glob(f"{parts[len(found)]}.*so")):  # an extension module
             return None
         is_package = any(each.endswith("__init__.py") for each in found)
         return ".".join(parts[: len(found) + 1]), is_package or name.startswith(".")

@@ -9,7 +9,14 @@ from importlib import import_module
 from traceback import walk_tb
 from types import FrameType, ModuleType
 
-from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file, suggest
+from krender.core.diagnostics import (
+    Diagnostic,
+    Location,
+    RenderError,
+    is_installed_file,
+    is_user_file,
+    suggest,
+)
 from krender.core.text import paste_damage
 from krender.load.limits import out_of_memory, too_deep
 
@@ -24,11 +31,16 @@ def _own_frames(error: BaseException) -> _Frames:
     own = [
         pair for pair in walk_tb(error.__traceback__) if is_user_file(pair[0].f_code.co_filename)
     ]
-    return [pair for pair in own if "site-packages" not in pair[0].f_code.co_filename] or own
+    return [pair for pair in own if not is_installed_file(pair[0].f_code.co_filename)] or own
 
 
 def _location(frames: _Frames) -> Location | None:
     return Location(frames[-1][0].f_code.co_filename, frames[-1][1]) if frames else None
+
+
+def line_of(error: BaseException) -> Location | None:
+    """The user's line that it came from."""
+    return _location(_own_frames(error))
 
 
 def failure(error: BaseException) -> RenderError:
@@ -91,7 +103,7 @@ def as_refusal() -> Iterator[None]:
     try:
         yield
     except RenderError as error:
-        location = _location(_own_frames(error))
+        location = line_of(error)
         raise RenderError(*(each.at(location) for each in error.diagnostics)) from None
     except KeyboardInterrupt:
         raise

@@ -8,14 +8,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from krender.core.diagnostics import PACKAGE_FOLDER
+from krender.core.diagnostics import PACKAGE_FOLDER, VENDORED, is_installed_file
 from krender.load.imports import imports_krender
+from krender.load.vendored import is_vendored
 
 REWRITTEN: set[str] = set()  # file names, as their code objects have them
 _loading: list[str] = []
@@ -64,17 +64,21 @@ class Loader(SourceFileLoader):
             _loading.pop()
 
 
-class Finder(MetaPathFinder):
+class Finder:
     def __init__(self, roots: Sequence[Path]) -> None:
         self.roots = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
 
     def owns(self, file: str) -> bool:
         """Whether it is one of the project's own files."""
         real = os.path.realpath(file)
-        below = (real.removeprefix(root) for root in self.roots if real.startswith(root))
-        return not real.startswith(PACKAGE_FOLDER) and any(
-            "-packages/" not in each for each in below
-        )
+        root = next((each for each in self.roots if real.startswith(each)), None)
+        if root is None or real.startswith(PACKAGE_FOLDER):
+            return False
+        if is_installed_file(real[len(root) - 1 :]):
+            return False
+        if is_vendored(real, root):
+            VENDORED.add(file)
+        return file not in VENDORED
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

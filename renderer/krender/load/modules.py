@@ -11,13 +11,12 @@ import sysconfig
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.abc import Loader as AbstractLoader
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.core.diagnostics import VENDORED, Diagnostic, Location, RenderError
 from krender.core.text import read_bytes
 from krender.load import hook
 from krender.load.ahead import RECEIVED, standard_imports
@@ -56,7 +55,7 @@ class Project(hook.Finder):
             spec.loader.exec_module(module)
 
 
-class _Alias(AbstractLoader):
+class _Alias:
     """A file that has run already, under another name."""
 
     def __init__(self, module: ModuleType) -> None:
@@ -142,7 +141,9 @@ def _is_of(module: Any, project: Project) -> bool:
         [attributes["__file__"]] if attributes.get("__file__") else attributes.get("__path__", ())
     )
     own = attributes.get("__name__", "").startswith("krender.")  # its integrations stay loaded
-    rewritten = attributes.get("__file__") in hook.REWRITTEN and not own
-    return rewritten or any(
-        project.owns(os.path.join(each, "")) for each in getattr(places, "_path", places)
+    file = attributes.get("__file__")
+    return (
+        (file in hook.REWRITTEN and not own)
+        or file in VENDORED
+        or any(project.owns(os.path.join(each, "")) for each in getattr(places, "_path", places))
     )

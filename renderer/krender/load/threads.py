@@ -7,7 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from krender.core.diagnostics import Diagnostic, Location, RenderError, is_user_file
+from krender.core.diagnostics import Diagnostic, Location, RenderError
+from krender.load.failures import line_of
 
 
 @contextmanager
@@ -24,18 +25,11 @@ def watching_threads(file: Location | None = None) -> Iterator[None]:
         error = failures[0].exc_value
         if isinstance(error, RenderError):
             raise error
-        what, where = f"raised {type(error).__name__}", _user_line(error) or file
+        what, where = f"raised {type(error).__name__}", (error and line_of(error)) or file
     elif _thread._count() > before:
         what, where = f"was still running when {'this file' if file else 'the render'} ended", file
     else:
         return
     message = f"a thread that the project started {what}, so the output may be incomplete"
-    raise RenderError(Diagnostic("THREAD_UNFINISHED", message, "do this without a thread", where))
-
-
-def _user_line(error: BaseException | None) -> Location | None:
-    from traceback import walk_tb
-
-    frames = walk_tb(error.__traceback__ if error else None)
-    lines = [Location(frame.f_code.co_filename, line) for frame, line in frames]
-    return next((line for line in reversed(lines) if is_user_file(line.file)), None)
+    fix = "do this without a thread" if failures else "join it, or shut its pool down with `with`"
+    raise RenderError(Diagnostic("THREAD_UNFINISHED", message, fix, where))

@@ -12,6 +12,7 @@ import signal
 import sys
 import threading
 from importlib.machinery import SourceFileLoader
+from traceback import walk_tb
 from typing import Any, NoReturn
 
 from krender.core.diagnostics import (
@@ -20,11 +21,11 @@ from krender.core.diagnostics import (
     Diagnostic,
     Location,
     RenderError,
-    is_user_file,
     refuse,
 )
 from krender.load import ahead, answers, limits, programs
 from krender.load.child import ASK_FOR_STACK
+from krender.load.failures import line_of
 from krender.load.options import Rendered
 from krender.load.sandbox import kernel
 from krender.load.sandbox.containment import contain, forget_surroundings
@@ -155,16 +156,14 @@ def _allow_calls(count: int) -> None:
 
 def _unexpected(error: BaseException) -> Diagnostic:
     """The exception's own text is left out: it may hold any value of the project's."""
-    from traceback import walk_tb
-
-    lines = [Location(f.f_code.co_filename, n or 0) for f, n in walk_tb(error.__traceback__)]
-    where = next((line for line in reversed(lines) if is_user_file(line.file)), None)
+    where = line_of(error)
     if isinstance(error, MemoryError):
         return limits.out_of_memory(where)
     if isinstance(error, RecursionError):
         return limits.too_deep(where)
     if isinstance(error, KeyboardInterrupt):  # this process ignores the real one
         return Diagnostic("PYTHON_ERROR", "KeyboardInterrupt", "do not raise it", where)
+    lines = [Location(f.f_code.co_filename, n or 0) for f, n in walk_tb(error.__traceback__)]
     ours = [line for line in lines if line.file.startswith(PACKAGE_FOLDER)][-1]
     place = f"{os.path.relpath(ours.file, PACKAGE_FOLDER)}:{ours.line}"
     message = f"krender failed with {type(error).__name__} in its {place}"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import copy
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
@@ -35,6 +36,7 @@ _Block = list[ast.stmt]
 _DEFINITIONS = {ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef}
 _CLOSED = {*_DEFINITIONS, ast.Lambda, *LEAVES}
 _NAMING = {*_DEFINITIONS, ast.MatchAs, ast.MatchStar, ast.MatchMapping, ast.ExceptHandler}
+_CALLS_TO_REWRITE = 3000  # each `+` of a long sum is a level, and takes three
 
 
 def compile_module(module: ast.Module, source: str | bytes, file: str) -> CodeType:
@@ -42,12 +44,16 @@ def compile_module(module: ast.Module, source: str | bytes, file: str) -> CodeTy
     text = os.fsencode(source)
     if b"case" in text or b":=" in text:  # rewriting could hide an error in these
         compile(module, file, "exec", dont_inherit=True)
-    sort_sets(module)
-    _rewrite_functions(module)
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _CALLS_TO_REWRITE)
     try:
+        sort_sets(module)
+        _rewrite_functions(module)
         return compile(module, file, "exec", dont_inherit=True)
     except SyntaxError as error:
         failure = error
+    finally:
+        sys.setrecursionlimit(limit)
     compile(source, file, "exec", dont_inherit=True)
     raise failure
 
@@ -286,6 +292,11 @@ class _Statements(Expressions):
         node.iter, node.target = at(node.iter, items), self.rewritten(node.target)
         return [opened, node]
 
+    def visit_AsyncFor(self, node: ast.AsyncFor) -> ast.AST:
+        node.iter = self.rewritten(node.iter)
+        node.body, node.orelse = self.block(node.body), self.block(node.orelse)
+        return node
+
     def visit_While(self, node: ast.While) -> Any:
         if self.context.can_fork:
             opened = [self.loop_body(node, "Turn")[0]]
@@ -320,10 +331,12 @@ class _Statements(Expressions):
             return rewritten
         return [at(body[0], _within(runtime("Attempt", closure(caught)), rewritten))]
 
-    def visit_With(self, node: ast.With) -> ast.AST:
+    def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.AST:
         node.items = [*map(self.visit, node.items)]
         node.body = self.watched(node.body, [], guarded=True)
         return node
+
+    visit_AsyncWith = visit_With
 
     def visit_Try(self, node: ast.Try | ast.TryStar) -> ast.AST:
         guards = {"return_guarded": True, "continue_guarded": True} if node.finalbody else {}

@@ -46,7 +46,8 @@ Function, For, Turn = regions.Function, loops.For, loops.Turn
 Branches, GATE, Chain = regions.Branches, short_circuits.GATE, short_circuits.Chain
 Conditional, ShortCircuit = short_circuits.Conditional, short_circuits.ShortCircuit
 attribute, unary, call_symbolic = attributes.attribute, operators.unary, calls.call_symbolic
-ordered, ordered_class, plain_class = sets.ordered, sets.ordered_class, sets.plain_class
+ordered, ordered_within, plain_class = sets.ordered, sets.ordered_within, sets.plain_class
+ordered_class, ordered_base = sets.ordered_class, sets.ordered_base
 _SEE_THE_FRAME = {*map(id, (builtins.locals, builtins.vars, builtins.dir))}
 _USE_THE_FRAME = {*map(id, (builtins.eval, builtins.exec, builtins.globals))}
 

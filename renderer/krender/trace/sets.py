@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,12 @@ from krender.core.diagnostics import refuse
 from krender.trace.values import attributes_of, running
 
 _DEEPEST = 8  # levels of an item that are compared
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _COMPARABLE = ("builtins", "datetime", "decimal", "fractions", "ipaddress", "pathlib", "uuid")
+_BY_TEXT = frozenset(
+    """re.Pattern builtins.range builtins.complex types.GenericAlias types.UnionType
+    zoneinfo.ZoneInfo datetime.timezone""".split()  # noqa: SIM905
+)
 _MAKING_A_SET = """copy union intersection difference symmetric_difference
     __or__ __and__ __sub__ __xor__ __ror__ __rand__ __rsub__ __rxor__""".split()  # noqa: SIM905
 
@@ -36,6 +42,8 @@ def _key(item: Any, depth: int = 0) -> tuple[Any, ...]:
             return "set", sorted(keys(_unordered(item)))
         case dict():
             return "dict", keys(item.items())
+    if name in _BY_TEXT or name.startswith("typing."):
+        return name, repr(item)
     if isinstance(own := getattr(item, "__qualname__", None), str):
         return "named", own, str(getattr(item, "__module__", ""))
     if name.partition(".")[0] in _COMPARABLE and type(item) not in (object, type(None)):
@@ -80,22 +88,41 @@ class _Sorted:
         return type(self), (_unordered(self),), getattr(self, "__dict__", None) or None
 
 
-class SortedSet(_Sorted, set[Any]):
+class _Set(_Sorted, set[Any]):
     __slots__ = ()
 
     def pop(self) -> Any:
         if not self:
             return super().pop()
-        self.remove(first := _in_order(self)[0])
+        is_simple = {*map(type, found := _unordered(self))} in ({str}, {int})
+        self.remove(first := min(found) if is_simple else _in_order(self)[0])
         return first
 
 
-class SortedFrozenSet(_Sorted, frozenset[Any]):
+class _FrozenSet(_Sorted, frozenset[Any]):
+    __slots__ = ()
+
+
+class _Twin(type):
+    """Equal to Python's own class, so that a table by type, such as PyYAML's, has an entry."""
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is plain_class(cls)
+
+    def __hash__(cls) -> int:
+        return hash(set if issubclass(cls, set) else frozenset)
+
+
+class SortedSet(_Set, metaclass=_Twin):
+    __slots__ = ()
+
+
+class SortedFrozenSet(_FrozenSet, metaclass=_Twin):
     __slots__ = ()
 
 
 _SORTED: dict[Any, Any] = {set: SortedSet, frozenset: SortedFrozenSet}
-_PLAIN = {ours: plain for plain, ours in _SORTED.items()}
+_BASES: dict[Any, Any] = {set: _Set, frozenset: _FrozenSet}  # with no metaclass to clash
 
 
 def ordered(value: Any) -> Any:
@@ -108,13 +135,44 @@ def ordered(value: Any) -> Any:
     return made
 
 
+def ordered_within(value: Any) -> Any:
+    """For what is about to become text: a copy with its plain sets sorted, if it holds any."""
+    return value if type(value) in _SCALARS else _ordered_within(value, {})
+
+
+def _ordered_within(value: Any, done: dict[int, Any]) -> Any:
+    kind = type(value)
+    # pydantic makes a plain set of whatever a field is given.
+    is_model = getattr(sys.modules.get("pydantic.main"), "BaseModel", None) in kind.__mro__
+    if not is_model and kind not in (list, tuple, dict):
+        return ordered(value)
+    if id(value) not in done:
+        done[id(value)] = value
+        parts = vars(value) if is_model else value if kind is dict else dict(enumerate(value))
+        made = {
+            key: new
+            for key, old in parts.items()
+            if type(old) not in _SCALARS and (new := _ordered_within(old, done)) is not old
+        }
+        if made and is_model:
+            done[id(value)] = value.__copy__()
+            vars(done[id(value)]).update(made)
+        elif made:
+            done[id(value)] = parts | made if kind is dict else kind((parts | made).values())
+    return done[id(value)]
+
+
 def ordered_class(value: Any) -> Any:
     return _SORTED[value] if value is set or value is frozenset else value
 
 
+def ordered_base(value: Any) -> Any:
+    return _BASES[value] if value is set or value is frozenset else value
+
+
 def plain_class(value: Any) -> Any:
     """For `type(x)`."""
-    return _PLAIN[value] if value is SortedSet or value is SortedFrozenSet else value
+    return set if value is SortedSet else frozenset if value is SortedFrozenSet else value
 
 
 def _keeping_order(native: Callable[..., Any]) -> Callable[..., Any]:
@@ -125,7 +183,7 @@ def _keeping_order(native: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-for _plain, _ours in _SORTED.items():
-    _ours.__name__ = _plain.__name__
+for _plain, _ours in _BASES.items():
+    _SORTED[_plain].__name__ = _plain.__name__
     for _name in _MAKING_A_SET:
         setattr(_ours, _name, _keeping_order(getattr(_plain, _name)))

@@ -34,7 +34,7 @@ _IN_RUST = {r"\Z": r"\z", r"(?a:\b)": r"(?-u:\b)", r"(?a:(?!\b))": r"(?-u:\B)"}
 @lru_cache(maxsize=256)
 def compile_re2(pattern: str) -> re.Pattern[str]:
     try:
-        return re.compile(_translate(pattern))
+        return re.compile("".join(_pieces(pattern)))
     except (re.error, LookupError, ValueError, OverflowError):
         raise EvaluationError("a regular expression is not valid RE2") from None
     except RecursionError:
@@ -48,7 +48,7 @@ def searcher(pattern: str) -> Callable[[str], bool]:
     `re` needs years to find that `^([a-z]+-?)*$` does not match a long name.
     """
     compiled = compile_re2(pattern)
-    if len(re.findall("[*+?{|]", pattern)) > 1:
+    if _may_backtrack(pattern):
         from pydantic_core import SchemaError, SchemaValidator, core_schema
 
         respelt = compiled.pattern
@@ -57,7 +57,22 @@ def searcher(pattern: str) -> Callable[[str], bool]:
         with suppress(SchemaError):  # too large or too deep for that engine
             schema = core_schema.str_schema(pattern=respelt, regex_engine="rust-regex")
             return SchemaValidator(schema).isinstance_python
-    return lambda text: compiled.search(text) is not None
+    return lambda text: _finder(pattern)(text, 0) is not None
+
+
+@lru_cache(maxsize=256)
+def _finder(pattern: str) -> Callable[[str, int], tuple[int, int] | None]:
+    """Where it first matches, from a position on."""
+    compiled = compile_re2(pattern)
+    if _may_backtrack(pattern):
+        from krender.expr.functions.automaton import Automaton
+
+        return Automaton(_pieces(pattern)).span
+    return lambda text, start: match.span() if (match := compiled.search(text, start)) else None
+
+
+def _may_backtrack(pattern: str) -> bool:
+    return len(re.findall("[*+?{|]", pattern)) > 1
 
 
 def check_pattern(pattern: str) -> None:
@@ -65,7 +80,7 @@ def check_pattern(pattern: str) -> None:
         compile_re2(pattern)
 
 
-def _translate(pattern: str) -> str:
+def _pieces(pattern: str) -> list[str]:
     """Flags are applied to each atom, since Python cannot change them halfway."""
     flags: list[set[str]] = [set()]
     out = []
@@ -81,7 +96,7 @@ def _translate(pattern: str) -> str:
             out.extend(_atom(_character(each), flags[-1]) for each in token[2:].removesuffix("\\E"))
         else:
             out.append(_atom(_single(token, flags[-1]), flags[-1]))
-    return "".join(out)
+    return out
 
 
 def _open_group(token: str, flags: list[set[str]]) -> str:
@@ -180,14 +195,11 @@ def _find(text: str, pattern: str) -> str:
     "<string>.findAll(string) -> list(string)", "<string>.findAll(string, int) -> list(string)"
 )
 def _find_all(text: str, pattern: str, limit: int = -1) -> list[str]:
-    compiled, found = compile_re2(pattern), list[str]()
+    find, found = _finder(pattern), list[str]()
     position, last_end = 0, -1
-    # It is a search that fails that takes `re` long.
-    while len(found) != limit and position <= len(text) and (position or searcher(pattern)(text)):
-        if (match := compiled.search(text, position)) is None:
-            break
-        if match[0] or match.start() != last_end:  # Go skips an empty match right after another
-            found.append(match[0])
-        last_end = match.end()
-        position = last_end + (not match[0])
+    while len(found) != limit and position <= len(text) and (span := find(text, position)):
+        start, end = span
+        if end != last_end:  # Go skips an empty match right after another
+            found.append(text[start:end])
+        position, last_end = end + (start == end), end
     return found

@@ -7,7 +7,14 @@ from collections.abc import Callable, Container
 from types import FrameType
 from typing import NoReturn
 
-from krender.core.diagnostics import PACKAGE_FOLDER, Diagnostic, Location, RenderError, is_user_file
+from krender.core.diagnostics import (
+    PACKAGE_FOLDER,
+    Diagnostic,
+    Location,
+    RenderError,
+    is_installed_file,
+    is_user_file,
+)
 from krender.load.hook import REWRITTEN
 
 # Above a frame of these, a library is being loaded or a traceback is being shown.
@@ -36,7 +43,7 @@ class Callers:
         file = frame.f_code.co_filename
         if file in REWRITTEN:
             return not file.startswith(PACKAGE_FOLDER)
-        return file.startswith(self._root) and "-packages/" not in file and is_user_file(file)
+        return file.startswith(self._root) and not is_installed_file(file) and is_user_file(file)
 
     def asked_by_project(self, unless: Container[str] = ()) -> bool:
         """Itself, or through the standard library's wrappers but for the functions named."""

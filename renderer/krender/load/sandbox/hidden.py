@@ -121,7 +121,7 @@ class Hidden:
 
     def _id(self, _value: object, /) -> None:
         if not _called_from("__hash__", "__eq__", "__deepcopy__"):
-            self._refuse("id")
+            self._by_project("id")  # the methods that attrs writes get these builtins too
 
     def _guard_environment(self) -> None:
         written: set[bytes] = set()
