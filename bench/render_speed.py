@@ -1,7 +1,7 @@
 """A whole render's time and memory, beside Helm's and cdk8s's for the same objects.
 
 Run from the repository's root: python -m bench.render_speed
-It needs the `bench` extra, Node.js, Helm from scripts/install-tools, and ../shared/bench.
+It needs `pip install cdk8s`, Node.js, Helm from scripts/install-tools, and ../shared/bench.
 It exits 1 if a target is missed.
 """
 
@@ -37,6 +37,7 @@ class Cost(NamedTuple):
 def measure(run):
     # Installed code has its bytecode. A render never keeps a project's.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment["JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION"] = "1"
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         child = subprocess.Popen(run.command, stdout=output, cwd=run.folder, env=environment)
@@ -107,7 +108,7 @@ def results(folder):
 
 def main():
     if not (PEERS.is_dir() and HELM.exists() and importlib.util.find_spec("cdk8s")):
-        sys.exit("this needs ../shared/bench, the `bench` extra, and scripts/install-tools' Helm")
+        sys.exit("this needs ../shared/bench, cdk8s, and scripts/install-tools' Helm")
     print("| Work | Seconds | MiB |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         found = list(results(Path(folder)))
