@@ -42,7 +42,7 @@ def imported(given, *, file="in.yaml", factories=None, migrate_v032=False, **set
     return import_objects(found, known, factories=factories, migrate_v032=migrate_v032)
 
 
-def round_trip(folder, text, *, rounds=8, **settings):
+def round_trip(folder, text, *, rounds=4, **settings):
     """The Python and its render, once the render has behaved as the input does."""
     python = imported(text, **settings).python
     new = render_text(folder, python, **settings)

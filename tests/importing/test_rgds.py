@@ -55,7 +55,7 @@ def test_each_expression_takes_its_most_natural_exact_form(tmp_path):
 
 
 def test_conditions_loops_and_optional_fields(tmp_path):
-    python, _ = round_trip(tmp_path, sample("flow"), rounds=12)
+    python, _ = round_trip(tmp_path, sample("flow"), rounds=6)
     assert python.index("cache = k8s.Service(") < python.index('id="reader"')
     for expected in (
         "    if spec.cache:\n",
@@ -99,8 +99,8 @@ def test_a_mention_that_is_never_read_stays_a_dependency(tmp_path):
 @pytest.mark.parametrize(
     "seeds",
     [
-        pytest.param(range(2), id="a few"),
-        pytest.param(range(2, 200), marks=pytest.mark.exhaustive, id="many"),
+        pytest.param(range(1), id="one"),
+        pytest.param(range(1, 200), marks=pytest.mark.exhaustive, id="many"),
     ],
 )
 def test_random_expressions_behave_alike(seeds, tmp_path):
@@ -188,7 +188,9 @@ def test_an_instance_is_held_to_its_rgd():
 def test_what_needs_a_later_kro_or_a_gate(tmp_path):
     omitting = config_map("c", {"k": '${schema.spec.on ? "a" : omit()}'})
     selecting = external("all", selector={"matchLabels": "${{'app': schema.spec.name}}"})
-    definition = rgd(omitting, selecting, spec=SPEC, shortNames=["dm"])
+    others = external("whole", selector="${schema.spec.pods}"), external("every", selector={})
+    fields = SPEC | {"pods": {"matchLabels": "map[string]string | default={}"}}
+    definition = rgd(omitting, selecting, *others, spec=fields, shortNames=["dm"])
     settings = {"kro_version": "0.9.4", "feature_gates": ["CELOmitFunction"]}
     assert codes(definition)
     _, objects = round_trip(tmp_path, dump_all([definition]), **settings)

@@ -238,7 +238,8 @@ def reference(
 
 def label_selector(given: Any) -> Any:
     """A dict of labels is short for `matchLabels`."""
-    spelt = isinstance(given, dict) and ("matchLabels" in given or "matchExpressions" in given)
+    keys = getattr(given._node.type, "members", None) if isinstance(given, Sym) else given
+    spelt = isinstance(keys, dict) and ("matchLabels" in keys or "matchExpressions" in keys)
     return given if spelt else {"matchLabels": given}
 
 

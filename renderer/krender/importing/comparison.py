@@ -87,7 +87,7 @@ class Comparison:
         for (name, items), (item, source) in zip(old.for_each.items(), dimensions, strict=True):
             self.iterators[item] = Var(name)
             yield from self.trees(id_, items, Expression(source, ""), f"{id_}.forEach")
-        yield from self.trees(id_, old.body, new.body, id_)
+        yield from self.trees(id_, _body(old), _body(new), id_)
         ready = normal(self.old.readiness(old)), normal(self.new.readiness(new))
         if not is_namespace(old) and _readiness(ready[0]) != _readiness(ready[1]):
             yield Difference(f"{id_}.readyWhen", [[(f"{id_}/ready", ready[0])]])
@@ -137,10 +137,17 @@ class Comparison:
         return map_children(node, self.with_old_iterators)
 
 
+def _body(resource: Resource) -> Any:
+    """An empty selector and one with no labels both match everything."""
+    if resource.external and (metadata := resource.body["metadata"]).get("selector") == {}:
+        return {**resource.body, "metadata": {**metadata, "selector": {"matchLabels": {}}}}
+    return resource.body
+
+
 def slots_of(owner: str, node: Node) -> list[Slot]:
     meant = normal(node)
     pieces = [each for each in pieces_of(meant) if not isinstance(each, Literal)]
-    return [(f"{owner}/text", meant), *((owner, each) for each in {*pieces, meant})]
+    return [(f"{owner}/text", meant), *((owner, each) for each in dict.fromkeys([*pieces, meant]))]
 
 
 def _node(leaf: Any) -> Node:
@@ -231,7 +238,7 @@ def _as_stored(schema: Schema) -> Schema:
         made["enum"] = [*dict.fromkeys(schema["enum"])]
     if "properties" in schema:
         made["properties"] = {key: _as_stored(x) for key, x in schema["properties"].items()}
-    for key in schema.keys() & {"items", "additionalProperties"}:
+    for key in sorted(schema.keys() & {"items", "additionalProperties"}):
         made[key] = _as_stored(schema[key])
     return made
 
