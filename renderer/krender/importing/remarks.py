@@ -35,7 +35,7 @@ def about_input(document: Document) -> Iterator[Diagnostic]:
                 f"the Namespace `{entry['id']}` is now rendered beside the RGD. Where instances "
                 "exist, applying the new RGD makes kro delete that Namespace and all in it"
             )
-            fix = 'run `krender-job adopt` on the render first, or set `lifecycle = "managed"`'
+            fix = "run `krender-job adopt` on the render before anything applies it"
             yield document.warning("IMPORT_HOISTS_NAMESPACE", message, fix, at)
 
 
