@@ -96,6 +96,44 @@ def test_other_sources_and_fields(tmp_path):
     assert named["install"] == named["upgrade"] | {"createNamespace": False}
 
 
+def test_a_repository_may_be_made_for_some_instances_only(tmp_path):
+    body = """
+        repo = helm_repository(id="repo", name="c", namespace=spec.name, url=spec.url,
+                               include_when=spec.on)
+        release("web", repository=repo, spec={"install": spec.values})
+    """
+    made = specs(tmp_path, body, {"values": {"remediation": {"retries": 9}}})
+    assert made["web"]["chart"]["spec"]["sourceRef"]["namespace"] == "app"
+    assert made["web"]["install"] == {"timeout": "10m", "remediation": {"retries": 9}}
+
+
+@pytest.mark.parametrize(("namespace", "codes"), [(None, ["MISSING_REFERENCE"]), ("flux", [])])
+def test_a_repository_by_name_is_looked_for_beside_the_release(tmp_path, namespace, codes):
+    body = f"""
+        helm_repository(id="repo", name="charts", namespace="flux", url=spec.url)
+        release("web", repository_namespace={namespace!r})
+    """
+    warnings = render_folder(write(tmp_path, {"app.py": charted(body)})).warnings
+    assert [each.code for each in warnings] == codes
+
+
+@pytest.mark.parametrize("mode", ["kro", "direct"])
+def test_values_from_files_keep_their_nulls(tmp_path, mode):
+    files = {"a.yaml": "probe: null\ngone: {a: 1}\nb: {day: 2024-01-01, t: '${x}', l: [~]}"}
+    write(tmp_path, files | {"b.yaml": "gone:\nb: {t2: yes}", "empty.yaml": "# none yet"})
+    body = """
+        release("web", values=["a.yaml", "b.yaml" if spec.on else "empty.yaml", spec.values])
+    """
+    spec = {"on": True, "values": {"b": {"c": 1}}}
+    objects = render_text(tmp_path, charted(body, after=one(spec)), mode=mode)
+    (release,) = objects if mode == "direct" else children_in(objects)["web"]
+    inner = {"day": "2024-01-01", "t": "${x}", "l": [None], "t2": True, "c": 1}
+    assert release["spec"]["values"] == {"probe": None, "gone": None, "b": inner}
+    write(tmp_path, {"b.yaml": "a: 1\n---\nb: 2"})
+    (found,) = refusals(tmp_path, charted(body), mode=mode)
+    assert (found.code, found.location.line) == ("TYPE_MISMATCH", 3)
+
+
 def test_a_projects_own_crd_comes_before_the_shipped_one(tmp_path):
     crd = """
         apiVersion: apiextensions.k8s.io/v1
@@ -177,6 +215,14 @@ def test_two_free_forms_that_meet_too_deep_fail_before_kro_can_merge_them(tmp_pa
         ('release("a", repository="https://charts.example.com")', "INVALID_VALUE", "not a URL"),
         ('release("a", repository=release("b"))', "INVALID_VALUE", "takes no chart"),
         ('release("a", chart="oci://a.example/web")', "INVALID_VALUE", "name alone"),
+        (
+            'release("a", chart="b/c", repository=helm_repository("r", name="r", url="http://a"))',
+            "INVALID_VALUE",
+            "`redis`",
+        ),
+        ('release("a", version=1.10)', "INVALID_VALUE", "quotes"),
+        ('release("a", values="values.yaml")', "YAML_NOT_FOUND", "commit"),
+        ('release("a", values="../values.yaml")', "OUTSIDE_ROOT", "krender.toml"),
         ('release("a", release_name="Web")', "INVALID_VALUE", "lower-case"),
         ('release("a", value={})', "UNKNOWN_ARGUMENT", "`values`"),
         ('release("a", values="a: 1")', "TYPE_MISMATCH", "dict"),

@@ -68,6 +68,13 @@ def collector() -> Declarations | None:
     return _open[-1] if _open else None
 
 
+def reading_from() -> tuple[Path, Path]:
+    """The calling file's folder, and the root that a path from it must stay in."""
+    caller = user_location()
+    base = Path(caller.file).parent if caller else Path()
+    return base, _open[-1].settings.root if _open else Path(base.resolve().anchor)
+
+
 def declare(what: str, item: Published | Plain | Instance) -> None:
     if running.trace is not None:
         raise refuse(

@@ -13,18 +13,22 @@ from krender.authoring.simple_parts import COMMON, declare, if_given, takes
 from krender.authoring.templates import or_default
 from krender.core import provided
 from krender.core.diagnostics import RenderError, refuse
+from krender.core.objects import dig
 from krender.expr.types import BOOL, STRING
 from krender.trace import build, mappings
 from krender.trace.places import choose
 from krender.trace.reading import cases, node_of, type_name, type_of
 from krender.trace.session import session
-from krender.trace.values import holds_symbolic
+from krender.trace.state import decide
+from krender.trace.values import from_node, holds_symbolic
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from krender.authoring.models import Model
     from krender.authoring.simple import _Common
 
-    _Values = Mapping[str, Any] | Model | None
+    _Values = Mapping[str, Any] | Model | str | Path | None
 
 _SOURCE_GROUP = "source.toolkit.fluxcd.io"
 _SOURCES = ("HelmRepository", "GitRepository", "Bucket")
@@ -86,6 +90,7 @@ def helm_release(
     """A HelmRelease, which is ready when Flux says so of its current generation.
 
     A list of `values` is merged in depth, as Helm merges its files: `[{...}, spec.values]`.
+    Each is a dict, or the path of a values file from the calling one.
     `provides_crds` names the API groups, or each `Kind.group`, that the chart installs.
     """
     session("`helm_release`")
@@ -93,6 +98,11 @@ def helm_release(
     _check_duration(timeout, f"{id}.spec.timeout")
     fix = "give the chart's name alone, and the URL to `helm_repository`"
     _check(chart, "(?s)(?!.*://).+", f"{id}.spec.chart", "a chart's name", fix)
+    if _is_over_http(repository):
+        fix = "write `redis` for `bitnami/redis`"
+        _check(chart, "[^/]+", f"{id}.spec.chart", "a chart of an HTTP repository", fix)
+    fix = 'put it in quotes, as in "1.10"; None follows the newest'
+    _check(version, "(?s).+", f"{id}.spec.chart.spec.version", "a version", fix)
     fix = "use up to 53 lower-case letters, digits, `-` and `.`"
     _check(release_name, "[a-z0-9.-]{1,53}", f"{id}.spec.releaseName", "a release's name", fix)
     source = cases(
@@ -122,12 +132,20 @@ def _invalid(path: str, message: str, fix: str) -> RenderError:
 
 
 def _check(value: Any, pattern: str, path: str, what: str, fix: str) -> None:
-    if isinstance(value, str) and not re.fullmatch(pattern, value):
+    if type(value) in (int, float) or (isinstance(value, str) and not re.fullmatch(pattern, value)):
         raise _invalid(path, f"Flux does not take this as {what}", fix)
 
 
 def _check_duration(value: Any, path: str) -> None:
     _check(value, _DURATION, path, "a duration", "use `ms`, `s`, `m` and `h`, as in `1h30m`")
+
+
+def _is_over_http(repository: Any) -> bool:
+    if not isinstance(repository, ResourceHandle):
+        return False
+    template = repository._resource.template
+    url = dig(template, "spec", "url") if template["kind"] == "HelmRepository" else None
+    return isinstance(url, str) and url.startswith("http")
 
 
 def _type_of_repository(url: Any) -> Any:
@@ -152,16 +170,19 @@ def _source(id_: str, repository: Any, namespace: Any, own_namespace: Any) -> di
         or not declared.kind.api_version.startswith(f"{_SOURCE_GROUP}/")
         or declared.kind.kind not in _SOURCES
     ):
+        if declared and declared.kind.kind == "OCIRepository":
+            fix = "declare the release with `resource(...)`, and name it in `spec.chartRef`"
         raise _invalid(path, f"Flux takes no chart from a {type_name(repository)}", fix)
     if namespace is not None:
         message = "the repository's handle has its namespace already"
         raise _invalid(path, message, "remove `repository_namespace`")
-    beside = own_namespace is None and "namespace" not in declared.template["metadata"]
-    return {
-        "kind": declared.kind.kind,
-        "name": repository.metadata.name,
-        "namespace": None if beside else repository.metadata.namespace,
-    }
+    written = declared.template["metadata"].get("namespace")
+    if written is not None and not decide(repository._exists):
+        # Where this graph does not make it, something else does.
+        namespace = written if isinstance(written, str) else from_node(written)
+    elif written is not None or own_namespace is not None:
+        namespace = repository.metadata.namespace
+    return {"kind": declared.kind.kind, "name": repository.metadata.name, "namespace": namespace}
 
 
 def _provided(id_: str, given: Any) -> list[str]:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from krender.authoring.helm_files import is_file, values_in
 from krender.authoring.templates import or_default
 from krender.expr.nodes import Call, ListLiteral, Literal, MapLiteral, Node, Ternary
 from krender.expr.types import DYN, STRING, Dyn, MapOf, OptionalOf, Struct, Type
@@ -14,7 +15,7 @@ from krender.trace.fitting import Fitter, as_node
 from krender.trace.places import choose
 from krender.trace.reading import cases, narrow
 from krender.trace.session import session
-from krender.trace.values import Choice, Each, Sym, When, untranslatable
+from krender.trace.values import Choice, Each, Sym, When, from_node, untranslatable
 
 # CEL has no recursion, so before `deepMerge` each level is spelt out.
 DEEPEST = 8
@@ -24,12 +25,13 @@ _EMPTY = build.map_of([])
 
 
 def layered(given: Any, path: str) -> Any:
-    """One dict, or a list of them merged in turn."""
+    """One dict or file, or a list of them merged in turn."""
     if isinstance(given, Choice) and _holds_a_list(given):
         return cases(lambda each: layered(each, path), given, none=True)
     listed = isinstance(narrow(given), list | tuple)
     result = None
     for layer in _layers(runs.parts_of(given)) if listed else [given]:
+        layer = _read(layer)
         if not isinstance(layer, Mapping):
             _node(or_default(layer, {}), _MAP, path)  # refuses what is no dict
         if result is None or layer is None:
@@ -37,6 +39,15 @@ def layered(given: Any, path: str) -> Any:
         else:
             result = _of_maps(or_default(result, {}), or_default(layer, {}), path)
     return result
+
+
+def _read(layer: Any) -> Any:
+    match layer:
+        case Choice(test, then, otherwise):
+            return choose(test, _read(then), _read(otherwise))
+        case Sym(Ternary(test, then, otherwise) as node) if node.type == STRING:
+            return choose(test, _read(from_node(then)), _read(from_node(otherwise)))
+    return values_in(layer) if is_file(layer) else layer
 
 
 def _holds_a_list(value: Any) -> bool:
@@ -83,7 +94,8 @@ def _of_maps(base: Any, over: Any, path: str) -> Any:
     if session("merging values").settings.kro_version >= _HAS_DEEP_MERGE:
         return Sym(build.method(build.dyn(left), "deepMerge", DYN, build.dyn(right)))
     depth = min(_depth_of(base, left), _depth_of(over, right))
-    merged = _Merged(build.let(build.dyn(left), lambda a: _spelt_out(a, build.dyn(right), depth)))
+    spelt_out = build.let(build.dyn(left), lambda a: _spelt_out(a, build.dyn(right), depth))
+    merged = _Merged(build.dyn(spelt_out))  # as a map, kro would take it for no object's field
     merged._depth = max(_depth_of(base, left), _depth_of(over, right))
     return merged
 

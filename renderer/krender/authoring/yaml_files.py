@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from krender.authoring import declarations
@@ -67,16 +66,15 @@ def yaml_file(
 
 
 def _read(path: str) -> list[Document]:
-    caller, collector = user_location(), declarations.collector()
-    base = Path(caller.file).parent if caller else Path()
+    (base, root), collector = declarations.reading_from(), declarations.collector()
     if collector is None:
-        return read_manifests(path, base, Path(base.resolve().anchor), set()).documents
+        return read_manifests(path, base, root, set()).documents
     if (base, path) not in collector.yaml_found:  # a composition may run several times
-        found = read_manifests(path, base, collector.settings.root, collector.yaml_read)
+        found = read_manifests(path, base, root, collector.yaml_read)
         collector.yaml_found[base, path] = found.documents
         collector.warnings += found.warnings
         for file in found.passed_over:
-            collector.yaml_passed_over.setdefault(file.resolve(), caller)
+            collector.yaml_passed_over.setdefault(file.resolve(), user_location())
     return collector.yaml_found[base, path]
 
 

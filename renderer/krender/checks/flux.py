@@ -1,14 +1,19 @@
-"""The Secrets and ConfigMaps that Flux's objects read."""
+"""The sources, Secrets and ConfigMaps that Flux's objects read."""
 
 from __future__ import annotations
 
 from krender.checks.references import Reference, needs, resolve
 from krender.checks.subjects import Subject
-from krender.checks.values import at, entries, is_name
+from krender.checks.values import Steps, at, entries, is_name
+from krender.checks.world import namespace_key
 from krender.core.objects import Object
 
 
 def check_release(subject: Subject, obj: Object) -> None:
+    steps: Steps = ("spec", "chart", "spec", "sourceRef")
+    if at(obj, *steps, "kind") == "HelmRepository" and is_name(name := at(obj, *steps, "name")):
+        namespace = namespace_key(at(obj, *steps, "namespace") or subject.namespace)
+        subject.later(_near_miss, Reference("HelmRepository", namespace, name, steps, ""))
     for n, source in entries(at(obj, "spec", "valuesFrom")):
         kind, name, key = source.get("kind"), source.get("name"), source.get("valuesKey")
         required = source.get("optional") in (None, False)
@@ -17,6 +22,12 @@ def check_release(subject: Subject, obj: Object) -> None:
             keys = [((*steps, "valuesKey"), key)] if isinstance(key, str) else []
             wanted = Reference(str(kind), subject.namespace, name, (*steps, "name"), "", keys)
             subject.later(resolve, wanted)
+
+
+def _near_miss(subject: Subject, wanted: Reference) -> None:
+    """Repositories are commonly shared, so only one of that name in another namespace tells."""
+    if subject.world.named.get((wanted.kind, wanted.name)):
+        resolve(subject, wanted)
 
 
 def check_source(subject: Subject, obj: Object) -> None:

@@ -59,9 +59,12 @@ spec:
       Global:
         logLevel: "integer | default=2 minimum=0 maximum=6"
         leaderElectionNamespace: "string | default=\"kube-system\""
+      Amounts:
+        cpu: "string | pattern=\"^([0-9]+m|[0-9]*\\\\.?[0-9]+)$\""
+        memory: "string | pattern=\"^[0-9]+(\\\\.[0-9]+)?([KMGTPE]i|[kMGTPE])?$\""
       Resources:
-        requests: "map[string]string"
-        limits: "map[string]string"
+        requests: Amounts
+        limits: Amounts
       Controller:
         resources: "Resources | default={}"
         extraArgs: "[]string | default=[]"
@@ -124,7 +127,7 @@ spec:
           timeout: "10m"
           remediation:
             retries: 3
-        values: "${cel.bind(_a, dyn({\"replicaCount\": schema.spec.replicaCount, \"resources\": schema.spec.controller.resources, \"extraArgs\": schema.spec.controller.extraArgs, \"webhook\": {\"replicaCount\": schema.spec.webhook.replicaCount, \"resources\": schema.spec.webhook.resources, \"extraArgs\": schema.spec.webhook.extraArgs}, \"cainjector\": {\"replicaCount\": schema.spec.cainjector.replicaCount, \"resources\": schema.spec.cainjector.resources, \"extraArgs\": schema.spec.cainjector.extraArgs}, \"crds\": {\"enabled\": schema.spec.installCRDs}, \"global\": {\"logLevel\": schema.spec.global.logLevel, \"leaderElection\": {\"namespace\": schema.spec.global.leaderElectionNamespace}}, \"prometheus\": {\"enabled\": schema.spec.prometheus.enabled, \"servicemonitor\": {\"enabled\": schema.spec.prometheus.serviceMonitor}}}), _a.merge(dyn(schema.spec.values).transformMap(_b, _c, _b in _a && type(_c) == type(dyn({})) && type(_a[_b]) == type(dyn({})) ? dyn(_a[_b].merge(_c.transformMap(_d, _e, _d in _a[_b] && type(_e) == type(dyn({})) && type(_a[_b][_d]) == type(dyn({})) ? dyn(_a[_b][_d].merge(_e.transformMap(_f, _g, _f in _a[_b][_d] && type(_g) == type(dyn({})) && type(_a[_b][_d][_f]) == type(dyn({})) ? dyn(_a[_b][_d][_f].merge(_g)) : dyn(_g)))) : dyn(_e)))) : dyn(_c))))}"
+        values: "${dyn(cel.bind(_a, dyn({\"replicaCount\": schema.spec.replicaCount, \"resources\": schema.spec.controller.resources, \"extraArgs\": schema.spec.controller.extraArgs, \"webhook\": {\"replicaCount\": schema.spec.webhook.replicaCount, \"resources\": schema.spec.webhook.resources, \"extraArgs\": schema.spec.webhook.extraArgs}, \"cainjector\": {\"replicaCount\": schema.spec.cainjector.replicaCount, \"resources\": schema.spec.cainjector.resources, \"extraArgs\": schema.spec.cainjector.extraArgs}, \"crds\": {\"enabled\": schema.spec.installCRDs}, \"global\": {\"logLevel\": schema.spec.global.logLevel, \"leaderElection\": {\"namespace\": schema.spec.global.leaderElectionNamespace}}, \"prometheus\": {\"enabled\": schema.spec.prometheus.enabled, \"servicemonitor\": {\"enabled\": schema.spec.prometheus.serviceMonitor}}}), _a.merge(dyn(schema.spec.values).transformMap(_b, _c, _b in _a && type(_c) == type(dyn({})) && type(_a[_b]) == type(dyn({})) ? dyn(_a[_b].merge(_c.transformMap(_d, _e, _d in _a[_b] && type(_e) == type(dyn({})) && type(_a[_b][_d]) == type(dyn({})) ? dyn(_a[_b][_d].merge(_e.transformMap(_f, _g, _f in _a[_b][_d] && type(_g) == type(dyn({})) && type(_a[_b][_d][_f]) == type(dyn({})) ? dyn(_a[_b][_d][_f].merge(_g)) : dyn(_g)))) : dyn(_e)))) : dyn(_c)))))}"
 ---
 apiVersion: kro.run/v1alpha1
 kind: ResourceGraphDefinition
@@ -191,7 +194,7 @@ spec:
           timeout: "10m"
           remediation:
             retries: 3
-        values: "${cel.bind(_a, dyn({\"replicaCount\": schema.spec.replicas, \"ui\": {\"message\": schema.spec.message}}), _a.merge(dyn(schema.spec.values).transformMap(_b, _c, _b in _a && type(_c) == type(dyn({})) && type(_a[_b]) == type(dyn({})) ? dyn(_a[_b].merge(_c)) : dyn(_c))))}"
+        values: "${dyn(cel.bind(_a, dyn({\"replicaCount\": schema.spec.replicas, \"ui\": {\"message\": schema.spec.message}}), _a.merge(dyn(schema.spec.values).transformMap(_b, _c, _b in _a && type(_c) == type(dyn({})) && type(_a[_b]) == type(dyn({})) ? dyn(_a[_b].merge(_c)) : dyn(_c)))))}"
 ---
 apiVersion: example.com/v1alpha1
 kind: PodinfoChart
