@@ -87,7 +87,8 @@ def _declare_plain(
     crds = collector.settings.crds if collector else ()
     catalog = catalog_of([each.object for _, each in named], crds) if namespace or changes else None
     for id_, document in named:
-        kind = catalog and catalog.find(document.object["apiVersion"], document.object["kind"])
+        obj = document.object
+        kind = catalog.find(obj["apiVersion"], obj["kind"]) if catalog else None
         document = in_namespace(document, namespace or None, kind)
         override = override_of(changes.get(id_), YamlHandles())
         for name in override.options:

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from krender.checks.references import Reference, needs, resolve
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, at, entries, is_name
+from krender.checks.values import at, entries, is_name
 from krender.checks.world import namespace_key
 from krender.core.objects import Object
 
+_SOURCE = ("spec", "chart", "spec", "sourceRef")
+
 
 def check_release(subject: Subject, obj: Object) -> None:
-    steps: Steps = ("spec", "chart", "spec", "sourceRef")
-    if at(obj, *steps, "kind") == "HelmRepository" and is_name(name := at(obj, *steps, "name")):
-        namespace = namespace_key(at(obj, *steps, "namespace") or subject.namespace)
-        subject.later(_near_miss, Reference("HelmRepository", namespace, name, steps, ""))
+    _check_repository(subject, at(obj, *_SOURCE))
     for n, source in entries(at(obj, "spec", "valuesFrom")):
         kind, name, key = source.get("kind"), source.get("name"), source.get("valuesKey")
         required = source.get("optional") in (None, False)
@@ -22,6 +21,12 @@ def check_release(subject: Subject, obj: Object) -> None:
             keys = [((*steps, "valuesKey"), key)] if isinstance(key, str) else []
             wanted = Reference(str(kind), subject.namespace, name, (*steps, "name"), "", keys)
             subject.later(resolve, wanted)
+
+
+def _check_repository(subject: Subject, source: object) -> None:
+    if at(source, "kind") == "HelmRepository" and is_name(name := at(source, "name")):
+        namespace = namespace_key(at(source, "namespace") or subject.namespace)
+        subject.later(_near_miss, Reference("HelmRepository", namespace, name, _SOURCE, ""))
 
 
 def _near_miss(subject: Subject, wanted: Reference) -> None:
