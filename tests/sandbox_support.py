@@ -2,8 +2,12 @@
 
 import json
 import re
+from contextlib import chdir
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from krender.cli.commands import krender
 from krender.cli.rendering import render_paths
 from krender.core.diagnostics import RenderError
 from tests.cli_support import config_map_py, objects_in, run, write
@@ -22,10 +26,21 @@ def heading(code):
     return f"import {', '.join(['krender', *used])}; from pathlib import Path\n"
 
 
-def refusals_by_case(folder, cases, **options):
+def forked(*words, cwd):
+    """`krender`, with a fork of this process as its child, which saves Python's start."""
+    with chdir(cwd):
+        result = CliRunner().invoke(krender, words, catch_exceptions=False)
+    return result.exit_code, result.stdout_bytes, result.stderr
+
+
+def _command(*words, folder, env):
+    return run("krender", *words, cwd=folder, env=env) if env else forked(*words, cwd=folder)
+
+
+def refusals_by_case(folder, cases, env=None):
     """For each piece of code, what `krender check` says of it: codes and lines."""
     write(folder, {f"case{n}.py": heading(code) + code for n, code in enumerate(cases)})
-    status, out, err = run("krender", "check", "--format=json", cwd=folder, **options)
+    status, out, err = _command("check", "--format=json", folder=folder, env=env)
     assert (status, err) == (1, "")
     found = {code: [] for code in cases}
     for each in json.loads(out)["diagnostics"]:
@@ -35,13 +50,13 @@ def refusals_by_case(folder, cases, **options):
     return found
 
 
-def values_by_case(folder, cases, **options):
+def values_by_case(folder, cases, env=None):
     """For each piece of code, the text of the expression on its last line."""
     for n, code in enumerate(cases):
         before, _, last = code.rpartition("\n")
         source = f"{heading(code)}{before}\n{config_map_py(f'case{n}', f'str({last})')}"
         write(folder, {f"case{n}.py": source})
-    status, out, err = run("render", cwd=folder, **options)
+    status, out, err = _command("render", folder=folder, env=env)
     assert status == 0, err
     values = {obj["metadata"]["name"]: obj["data"]["k"] for obj in objects_in(out)}
     return {code: values[f"case{n}"] for n, code in enumerate(cases)}

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from tests.cli_support import config_map_py, run, write
-from tests.sandbox_support import refusals_by_case, refusals_of, values_by_case
+from tests.cli_support import config_map_py, write
+from tests.sandbox_support import forked, refusals_by_case, refusals_of, values_by_case
 from tests.support import composed, refusals, render_text
 
 # Each is refused at its last line.
@@ -171,7 +171,7 @@ def test_text_that_only_looks_so_is_not(tmp_path):
 def test_the_refusal_points_to_what_to_write(tmp_path):
     files = {"a.py": "import krender, os\nos.getenv('A')", "b.py": config_map_py("b")}
     files["c.py"] = "import krender, uuid\nuuid.uuid4()"
-    status, out, err = run("krender", "generate", cwd=write(tmp_path, files))
+    status, out, err = forked("generate", cwd=write(tmp_path, files))
     first, second = err.split("\n\n")
     assert (status, out) == (1, b"")
     assert first.startswith("a.py:2: error HIDDEN_INPUT") and "`parameter(" in first

@@ -11,7 +11,7 @@ import pytest
 from krender.cli.quick import read_arguments
 from krender.cli.render import render
 from tests.cli_support import SCRIPTS, config_map_py, contents, objects_in, run, start, write
-from tests.sandbox_support import refusals_of
+from tests.sandbox_support import forked, refusals_of
 
 long_run = pytest.mark.exhaustive
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="memory is limited only on Linux")
@@ -50,12 +50,11 @@ def test_the_output_is_the_same_whatever_the_code_prints_and_wherever_it_runs(tm
 @pytest.mark.parametrize(
     ("code", "refusal", "line"),
     [
-        ("os._exit(0)", "RENDER_DIED", None),
         ("import posix; os.kill(posix.getpid(), 9)", "RENDER_DIED", None),
-        ("os.closerange(3, 999)", "RENDER_DIED", None),
+        pytest.param("os.closerange(3, 999)", "RENDER_DIED", None, marks=long_run),
         ("os.abort()", "RENDER_DIED", 1),
         ("raise SystemExit(0)", "PYTHON_EXIT", 1),
-        ("raise KeyboardInterrupt", "PYTHON_ERROR", 1),
+        pytest.param("raise KeyboardInterrupt", "PYTHON_ERROR", 1, marks=long_run),
         ("f = lambda: f(); f()", "RENDER_RECURSION", 1),
         ("a = {}; a['a'] = a\nkrender.manifest(a)", "RENDER_RECURSION", 2),
         ("threading.Timer(600, print).start()", "THREAD_UNFINISHED", None),
@@ -68,7 +67,7 @@ def test_an_unfinished_render_is_a_refusal(tmp_path, code, refusal, line):
 
 
 def test_a_child_that_ends_with_success_gives_exit_1_and_no_yaml(tmp_path):
-    status, out, err = run("render", project(tmp_path, "import krender, os\nos._exit(0)"))
+    status, out, err = forked("render", cwd=project(tmp_path, "import krender, os\nos._exit(0)"))
     assert (status, out, err.split(":")[0]) == (1, b"", "error RENDER_DIED")
 
 
@@ -145,7 +144,7 @@ def test_the_quick_commands_import_little(tmp_path, command, absent):
     )
     after_site = done.stderr.partition("| site\n")[2]
     imported = {line.split()[-1] for line in after_site.splitlines()}
-    assert "krender.load.imports" in imported and not imported & absent
+    assert "krender.load.imports" in imported and not imported & {*absent, "importlib.abc"}
 
 
 @long_run
@@ -157,9 +156,8 @@ def test_a_render_works_with_no_stdin_and_no_stderr(tmp_path):
     assert (done.returncode, len(objects_in(done.stdout))) == (0, 1)
 
 
-@pytest.mark.parametrize(
-    ("sent", "status"), [(signal.SIGINT, 130), pytest.param(signal.SIGKILL, -9, marks=long_run)]
-)
+@long_run
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_render_is_quiet_and_takes_its_child_along(tmp_path, sent, status):
     def as_in_a_terminal():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -174,6 +172,7 @@ def test_an_interrupted_render_is_quiet_and_takes_its_child_along(tmp_path, sent
     assert (process.returncode, out, err.strip()) == (status, b"", b"")
 
 
+@long_run
 def test_a_closed_pipe_is_quiet_but_no_success(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)

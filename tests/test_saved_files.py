@@ -8,6 +8,7 @@ import pytest
 from krender.cli.discover import claims
 from krender.core import text as project_text
 from krender.core.diagnostics import RenderError
+from krender.core.yamlio import dump_all
 from tests.cli_support import config_map_yaml, invoke, write
 from tests.support import render_folder
 
@@ -124,8 +125,8 @@ def saved(folder, how, files):
 @pytest.mark.parametrize(("how", "files"), [(x, files) for xs, files in READ.items() for x in xs])
 def test_it_is_read_like_the_clean_file(tmp_path, clean, how, files):
     folder = saved(tmp_path / "Données (copy 2) [表]", how, files)
-    assert render_folder(folder, strict=True).objects == clean
-    assert invoke("check", "--strict", folder).exit_code == 0
+    result = invoke("render", "--strict", folder)
+    assert (result.stdout, result.stderr) == (dump_all(clean), "")
     assert claims(str(folder), "")
 
 

@@ -242,6 +242,17 @@ def test_a_secrets_value_is_never_shown(tmp_path):
         assert "hunter" not in "".join(map(str, refusals(tmp_path, composed(body))))
 
 
+def test_the_first_of_several_mistakes_is_named_whatever_the_hash_seed(tmp_path):
+    names = [f"n{n}" for n in range(40)]
+    inner = "@composition(api_version='example.com/v1', kind='Inner')\n"
+    inner += "def inner(spec: Port) -> None: pod()"
+    body = f"instance(inner, 'a', id='a', spec={dict.fromkeys(names, 1)})"
+    assert refusals(tmp_path, composed(body, after=inner))[0].path == "spec.n0"
+    body = f"return Status(conditions=[Condition(type=n) for n in {names} * 2])"
+    [found] = refusals(tmp_path, composed(body, status="conditions: list[Condition]"))
+    assert "`n0` is in it twice" in found.message
+
+
 def test_a_nested_instance_is_waited_for(tmp_path):
     objects = render_text(tmp_path, composed(**GRAPHS["composed"]))
     inner = {"apiVersion": "example.com/v1", "kind": "Inner"}

@@ -103,12 +103,12 @@ LOST_IN = {
 }
 
 
-@pytest.mark.parametrize("text", ["\x85", "\ud800"], ids=ascii)
 @pytest.mark.parametrize("place", LOST_IN)
-def test_what_cannot_be_carried_is_refused(tmp_path, place, text):
+def test_what_cannot_be_carried_is_refused(tmp_path, place):
     assert render_text(tmp_path, LOST_IN[place](ascii("\u2028")))
-    with pytest.raises(RenderError):
-        dump_all(render_text(tmp_path, LOST_IN[place](ascii(text))))
+    for text in ("\x85", "\ud800"):
+        with pytest.raises(RenderError):
+            dump_all(render_text(tmp_path, LOST_IN[place](ascii(text))))
 
 
 @pytest.mark.parametrize("value", [" a", "${x}", "\xe9"])

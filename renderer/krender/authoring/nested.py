@@ -82,7 +82,7 @@ def _is_ready(self: Any) -> Any:
 def _by_python_name(comp: Composition[Any, Any], spec: dict[str, Any]) -> Any:
     names = {field.name: name for name, field in model_fields(comp.spec).items()}
     given = mappings.keywords(spec)
-    for key in given.keys() - names.keys():
+    for key in (each for each in given if each not in names):
         message = f"{comp.spec.__name__} has no field `{key}`"
         raise refuse("MODEL_UNKNOWN_FIELD", message, fix=suggest(key, names), path=f"spec.{key}")
     return comp.spec(**{names[key]: value for key, value in given.items()})

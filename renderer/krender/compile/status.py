@@ -138,7 +138,7 @@ class Status:
         kinds = [
             part.type for part in parts if not isinstance(part, Run) and isinstance(part.type, str)
         ]
-        for kind in {each for each in kinds if kinds.count(each) > 1}:
+        for kind in (each for each in kinds if kinds.count(each) > 1):
             fix = "give each condition its own type"
             raise _refusal("DUPLICATE_CONDITION", "conditions", f"`{kind}` is in it twice", fix)
         nodes = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import marshal
 import os
@@ -125,7 +124,9 @@ def importable(root: Path, folder: Path) -> Iterator[Project]:
         default=-1,
     )
     sys.path[last + 1 : last + 1] = map(str, project.folders)
-    importlib.invalidate_caches()
+    # `importlib.invalidate_caches` would import importlib.metadata, which is slow.
+    for each in [x for x in sys.path_importer_cache if x.startswith(str(root))]:
+        del sys.path_importer_cache[each]
     try:
         with hook.installed(project):
             yield project

@@ -68,7 +68,7 @@ def _deep_merge(left: Any, right: Any) -> Any:
     if not isinstance(left, dict) or not isinstance(right, dict):
         raise EvaluationError("deepMerge() needs two maps")
     merged = {**left, **right}
-    for key in left.keys() & right.keys():
+    for key in sorted(left.keys() & right.keys(), key=str):
         sides = left[key], right[key]
         if all(isinstance(side, dict | Unknown) for side in sides):
             known = merge_unknowns(sides) is None
