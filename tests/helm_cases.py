@@ -70,7 +70,7 @@ own = {
     "script": "${HOME}",
     "dropped": cel.expr("null"),
 }
-release("alone", values={"dropped": cel.expr("null")})
+release("alone", values={"dropped": cel.expr("null")}, spec={"install": spec.labels})
 release("merged", values=[own, spec.values, spec.more, {"image": {"fixed": True}}])
 """
 # The spec's `values` and `more`.

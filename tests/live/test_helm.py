@@ -3,7 +3,7 @@
 import pytest
 
 from krender.core.objects import is_namespace, is_rgd
-from tests.cluster.api import condition, unique
+from tests.cluster.api import condition, unique, wait_until
 from tests.cluster.tools import KRO_VERSIONS, flux_crds
 from tests.helm_cases import (
     DEFAULTS,
@@ -20,7 +20,7 @@ from tests.helm_cases import (
     merging,
     summary_of,
 )
-from tests.live.kro_support import apply_rgds, assert_kro_agrees, differences, remove
+from tests.live.kro_support import apply_rgds, differences, remove
 from tests.support import render_text
 
 RELEASE = "helm.toolkit.fluxcd.io/v2", "HelmRelease"
@@ -44,9 +44,8 @@ def report(kro, release, status):
     kro.patch(release, body=change, subresource="status", type="json")
 
 
-def report_ready(kro, child):
-    if child["kind"] == "HelmRelease" and not condition(child, "Ready"):
-        report(kro, child, TRUE)
+def all_releases(kro, home, count):
+    return wait_until(lambda: len(found := kro.list(*RELEASE, home)) == count and found)
 
 
 def wait_for_phase(kro, instance, phase):
@@ -62,10 +61,14 @@ def wait_for_phase(kro, instance, phase):
 def test_values_are_merged_in_depth(kro, flux, tmp_path):
     home = new_namespace(kro)
     source = merging(home, group=f"{home}.example.com", kind=f"A{home[5:]}")
-    objects = render_text(tmp_path, source, kro_version=kro.version)
-    assert_kro_agrees(kro, objects, report=report_ready, keep=True)
-    made = {x["metadata"]["name"]: x["spec"]["values"] for x in kro.list(*RELEASE, home)}
-    remove(kro, objects[1:], objects[:1])
+    rgd, *instances = render_text(tmp_path, source, kro_version=kro.version)
+    try:
+        apply_rgds(kro, [rgd])
+        kro.apply_all(instances)
+        releases = all_releases(kro, home, 2 * len(MERGES))
+    finally:
+        remove(kro, instances, [rgd])
+    made = {each["metadata"]["name"]: each["spec"]["values"] for each in releases}
     last = {"image": {"fixed": True}}
     for name, layers in MERGES.items():
         assert made[f"{name}-merged"] == helm_merge(DEFAULTS, *layers, last)
@@ -133,9 +136,9 @@ def test_the_nine_integrations(kro, flux, tmp_path):
         apply_rgds(kro, rgds)
         kro.apply_all(instances)
         steps = (MISSING, "Installing"), (FALSE, "Failed"), (STALE, "Installing"), (TRUE, "Ready")
-        kro.wait(instances[0], until=lambda _: len(kro.list(*RELEASE, home)) == 11)
+        releases = all_releases(kro, home, 11)
         for status, phase in steps:
-            for release in kro.list(*RELEASE, home):
+            for release in releases:
                 report(kro, release, status)
             for instance in instances:
                 wait_for_phase(kro, instance, phase)

@@ -113,11 +113,19 @@ def test_what_a_kustomization_read_is_not_passed_through_by_the_command(tmp_path
     assert (status, sorted(names_in(out))) == (0, ["beside", "built-a"]), err
 
 
-def test_a_generated_objects_id_does_not_change_with_its_content(tmp_path):
+def test_ids_do_not_change_with_a_generators_content(tmp_path):
+    twins = [config_map_yaml("twin").replace("default", each) for each in "ab"]
+    more = {
+        "base/more.yaml": "---\n".join([*twins, config_map_yaml("like-6c8f9b7d45")]),
+        "base/kustomization.yaml": PROJECT["base/kustomization.yaml"].replace(
+            "[w", "[more.yaml, w"
+        ),
+    }
     source = composed('yaml_file("prod")')
-    before = resources_in(render_text(write(tmp_path, PROJECT), source))
+    before = resources_in(render_text(write(tmp_path, PROJECT | more), source))
     after = resources_in(render_text(write(tmp_path, {"base/start.sh": "true"}), source))
-    assert {*before} == {*after} == {"configMapProdSettings", "serviceProdWeb", "deploymentProdWeb"}
+    maps = [f"configMapProd{x}" for x in ("Settings", "TwinInA", "TwinInB", "Like6c8f9b7d45")]
+    assert {*before} == {*after} == {*maps, "serviceProdWeb", "deploymentProdWeb"}
     assert before["configMapProdSettings"] != after["configMapProdSettings"]
 
 

@@ -31,10 +31,14 @@ class YamlHandles(dict[str, Any]):
 def with_ids(documents: Sequence[Document]) -> list[Named]:
     """The kind and the name. Where one file has them twice, the namespace too."""
     short = [(each.location.file, _short_id(each)) for each in documents]
-    counts, named = Counter(short), []
+    # An object that two overlays build counts once, or a further overlay would change its id.
+    places = [x.location.line if x.is_built else number for number, x in enumerate(documents)]
+    counts, named = Counter(key for key, _ in set(zip(short, places, strict=True))), []
     for each, (file, id_) in zip(documents, short, strict=True):
-        namespace = _telling_namespace(each) if counts[file, id_] > 1 else ""
-        named.append((f"{id_}In{_camel(namespace)}" if namespace else id_, _unannotated(each)))
+        is_ambiguous = counts[file, id_] > 1 and _chosen_id(each) is None
+        if is_ambiguous and (namespace := each.metadata.get("namespace")):
+            id_ = f"{id_}In{_camel(str(namespace))}"
+        named.append((id_, _unannotated(each)))
     return named
 
 
@@ -95,10 +99,3 @@ def _short_id(document: Document) -> str:
         return str(chosen)
     kind = _camel(document.object["kind"]).lstrip("0123456789") or "Object"
     return kind[0].lower() + kind[1:] + _camel(document.name)
-
-
-def _telling_namespace(document: Document) -> str:
-    """What kustomize builds comes from many files, and a further overlay would change the ids."""
-    if document.is_built or _chosen_id(document) is not None:
-        return ""
-    return str(document.metadata.get("namespace") or "")

@@ -62,7 +62,6 @@ class Kustomization:
         self.read: set[Path] = set()
         self._sources: dict[str, list[tuple[Object, Location]]] = {}  # by kind
         self._patches: list[tuple[Any, Location]] = []
-        self._generates = False
         self._problems = Problems()
         with self._problems.collecting():
             self._walk(file, ())
@@ -128,7 +127,6 @@ class Kustomization:
             message = f"{config['kind']} is a kustomize plugin, and a render runs no such program"
             fix = "do its work in Python, or commit the output of `kustomize build`"
             raise RenderError(Diagnostic("KUSTOMIZATION_PLUGIN", message, fix, where))
-        self._generates |= config["kind"].endswith("Generator")
         own = {key: each for key, each in config.items() if key != "metadata"}
         for name in _paths_in(own):
             # It is relative to the kustomization that lists the plugin, which may be further up.
@@ -142,7 +140,6 @@ class Kustomization:
                 with suppress(RenderError):  # kustomize judges it
                     self._patches += load_documents(data, str(path))
         if key in _GENERATED and isinstance(entry, dict):
-            self._generates = True
             made = {"kind": _GENERATED[key], "metadata": {"name": entry.get("name")}}
             # An entry's own line may hold a Secret's value.
             where = field_line(start, steps[:1] if made["kind"] == "Secret" else steps)
@@ -169,13 +166,14 @@ class Kustomization:
     def _traced(self, obj: Object, otherwise: Location) -> Document:
         """kustomize may have put a prefix and a suffix on the name, and changed the namespace."""
         _, kind, namespace, name = map(str, identity(obj))
-        if self._generates and kind in _GENERATED.values():
-            name = _CONTENT_HASH.sub("", name)
-        sources = [
-            ((len(own), dig(source, "metadata", "namespace") == namespace), where)
+        written = [
+            (own, dig(source, "metadata", "namespace") == namespace, where)
             for source, where in self._sources.get(kind, ())
             if isinstance(own := dig(source, "metadata", "name"), str) and own in name
         ]
+        if kind in _GENERATED.values() and not any(_CONTENT_HASH.search(x) for x, *_ in written):
+            name = _CONTENT_HASH.sub("", name)
+        sources = [((len(own), is_beside), at) for own, is_beside, at in written if own in name]
         where = max(sources, key=lambda each: each[0])[1] if sources else otherwise
         patches = [
             at
