@@ -1,6 +1,7 @@
 """`yaml_file`: what it reads, its ids, its overrides and the lines of its errors."""
 
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,6 @@ from krender.core.diagnostics import RenderError
 from tests.cli_support import config_map_yaml
 from tests.support import (
     children_in,
-    composed,
     container_of,
     refusals,
     render_folder,
@@ -48,6 +48,31 @@ spec:
 """
 POD = "spec.template.spec.containers[web]"
 A, B = {"name": "A", "value": "a"}, {"name": "B", "value": "b"}
+
+
+COMPOSITION = """\
+from krender import Field, Model, Override, composition, instance, simple, yaml_file
+POD = "{pod}"
+
+class Spec(Model):
+    name: str = "app"
+    on: bool = False
+    count: int = 2
+    host: str | None = None
+    names: list[str] = Field(default_factory=list)
+
+@composition(api_version="example.com/v1", kind="App")
+def app(spec: Spec) -> None:
+{body}
+
+instance(app, "one", namespace="home", spec={spec})
+"""
+
+
+def composed(body, spec=None):
+    """Smaller than the shared one, which takes longer to load than most of these tests to run."""
+    body = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
+    return COMPOSITION.format(pod=POD, body=body, spec=spec or {})
 
 
 def at_module_level(call):
@@ -215,7 +240,7 @@ def test_one_file_twice_in_a_loop_and_under_a_condition(tmp_path):
             yaml_file("web.yaml", id="each", namespace=name)
         if spec.on:
             own = yaml_file("web.yaml", exclude=["deploymentWeb"])
-            config("address", {"ip": own["serviceWeb"].spec.clusterIP})
+            simple.ConfigMap(id="address", name="a", data={"ip": own["serviceWeb"].spec.clusterIP})
     """
     source = composed(body, spec={"names": ["a", "b"], "on": True})
     made = children_in(render_text(write(tmp_path, {"web.yaml": WEB}), source))
@@ -299,7 +324,7 @@ def test_an_override_reads_the_other_objects_and_takes_options(tmp_path):
 )
 def test_a_bad_override_is_refused_at_its_own_line(tmp_path, path, value, code, advice):
     line = f'f"{path}": {value},'.replace(POD, "{POD}") if POD in path else f'"{path}": {value},'
-    source = composed(overriding(f'{{\n"spec.paused": False,\n{line}\n}}'), before=f"{POD=}")
+    source = composed(overriding(f'{{\n"spec.paused": False,\n{line}\n}}'))
     (found,) = refusals(write(tmp_path, {"web.yaml": WEB}), source)
     assert (found.code, found.source_line()) == (code, line)
     assert advice in found.fix
