@@ -223,6 +223,14 @@ def test_a_hand_written_rgd(tmp_path, instances):
     assert lines(found) == ['"imagePullPolicy": "always"', '"targetPort": "x"']
 
 
+def test_a_required_field_of_a_hand_written_template(tmp_path):
+    bare = make.deployment(pod={"hostAliases": [{"hostnames": ["a"]}]})
+    del bare["spec"]["selector"]
+    found = diagnostics_of(tmp_path, {"a.yaml": as_yaml(rgd({"template": bare}))})
+    said = {(each.code, each.path.rpartition(".")[2]): each.severity for each in found}
+    assert said == {("MISSING_FIELD", "selector"): "error", ("MISSING_FIELD", "ip"): "warning"}
+
+
 def test_the_sound_part_of_a_broken_rgd_is_checked(tmp_path):
     written = rgd({"template": make.config_map("${nothing}")}, {"template": make.job()})
     found = diagnostics_of(tmp_path, {"a.yaml": as_yaml(written)})

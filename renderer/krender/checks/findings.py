@@ -57,8 +57,8 @@ def _once_a_line(groups: Iterable[list[Finding]]) -> Iterable[list[Finding]]:
 
 def _are_opposite(first: Finding, second: Finding) -> bool:
     """On both sides of one test, which is then beside the point."""
-    *outer, test = first.branch or [None]
-    return test is not None and list(second.branch) == [*outer, build.negate(test)]
+    tests = first.branch
+    return bool(tests) and [*second.branch] == [*tests[:-1], build.negate(tests[-1])]
 
 
 def _sameness(finding: Finding) -> Any:

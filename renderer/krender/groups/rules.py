@@ -48,9 +48,8 @@ class Ledger:
 
     def _duplicates(self) -> Iterator[Diagnostic]:
         first: dict[tuple[object, ...], _Found] = {}
-        said: set[tuple[object, ...]] = (
-            set()
-        )  # an RGD and its kind are one mistake, as is an instance
+        # An RGD and its kind are one mistake, as are the children of an instance.
+        said: set[tuple[object, ...]] = set()
         for member in self.members:
             for offer in map(_at_its_instance, member.contents.offers):
                 is_namespace = offer.ref.kind == "Namespace"
