@@ -107,9 +107,8 @@ def test_another_breaking_change_names_its_kind(tmp_path):
 
 
 def test_a_hand_written_annotation_is_refused(tmp_path):
-    rgd = (
-        "{apiVersion: kro.run/v1alpha1, kind: ResourceGraphDefinition, spec: {schema: {kind: Old}},"
-    )
+    rgd = "{apiVersion: kro.run/v1alpha1, kind: ResourceGraphDefinition,"
+    rgd += " spec: {schema: {apiVersion: v1, kind: Old}},"
     rgd += ' metadata: {name: old, annotations: {KEY: "true"}}}'
     assert render_text(write(tmp_path, {"old.yaml": rgd}), composed("pod()"))
     write(tmp_path, {"old.yaml": rgd.replace("KEY", ALLOW)})

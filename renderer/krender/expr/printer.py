@@ -138,7 +138,7 @@ def _is_plain(name: str) -> bool:
 
 
 def _is_hidden(node: Select | Has) -> bool:
-    member = (struct := _struct_of(node.operand)) and struct.members.get(node.name)
+    member = struct.members.get(node.name) if (struct := _struct_of(node.operand)) else None
     return member is not None and hidden_from_cel(member.type)
 
 
