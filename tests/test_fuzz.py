@@ -167,6 +167,7 @@ def nested(opening, core, closing, depth):
         ("regex", r"(a{1,30}){1,30}b|!", True),
         ("regex", nested("(", "", ")", 900), True),
         ("regex", "[" * 90_000, False),
+        ("regex", "[]a*b*", False),
         ("regex", r"\p{" * 30_000, False),
         ("pattern", "[" * 90_000, False),
         ("pattern", "a{" + "9" * 5000 + "}", False),

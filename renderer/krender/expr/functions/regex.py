@@ -17,7 +17,7 @@ _CLASS_RANGE = re.compile(
     rf"(\[:\^?[a-z]+:\]|\\[dDsSwW]|(?=\\[pP]){_ESCAPE})|({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL
 )
 _TOKEN = re.compile(
-    rf"\\Q.*?(?:\\E|\Z)|{_ESCAPE}|\[\^?\]?(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*+\]"
+    rf"\\Q.*?(?:\\E|\Z)|{_ESCAPE}|\[\^?+\]?+(?:\[:\^?[a-z]+:\]|{_ESCAPE}|[^\]])*+\]"
     r"|\(\?P?<\w+>|\(\?[imsU]*(?:-[imsU]+)?[:)]|\(\?|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.",
     re.DOTALL,
 )
