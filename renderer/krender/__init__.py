@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from krender.authoring.graphs import Schema, resource_graph
     from krender.authoring.handles import Handle
     from krender.authoring.helm import helm_release, helm_repository
-    from krender.authoring.helm_status import helm_release_condition_summary
+    from krender.authoring.helm.status import helm_release_condition_summary
     from krender.authoring.instances import instance
     from krender.authoring.models import Field, Model
     from krender.authoring.resources import collection, external, resource
     from krender.authoring.yaml_files import yaml_file
-    from krender.authoring.yaml_overrides import Override
+    from krender.authoring.yaml_files.overrides import Override
 
 __all__ = [
     "Column",
@@ -76,12 +76,12 @@ _HOMES = {
     "graphs": ("Schema", "resource_graph"),
     "handles": ("Handle",),
     "helm": ("helm_release", "helm_repository"),
-    "helm_status": ("helm_release_condition_summary",),
+    "helm.status": ("helm_release_condition_summary",),
     "instances": ("instance",),
     "models": ("Field", "Model"),
     "resources": ("collection", "external", "resource"),
     "yaml_files": ("yaml_file",),
-    "yaml_overrides": ("Override",),
+    "yaml_files.overrides": ("Override",),
 }
 
 if not TYPE_CHECKING:

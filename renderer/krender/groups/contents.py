@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from krender.authoring.apps import Application, Group
-from krender.authoring.apps_needs import Object as Declared
+from krender.authoring.apps.needs import Object as Declared
 from krender.core import keys
 from krender.core.diagnostics import Location
 from krender.core.needs import Ref

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
-from krender.authoring.secret_backends import Backend, Existing, FromStore, Plain
-from krender.authoring.secret_files import Sealed, Sops
+from krender.authoring.secrets.backends import Backend, Existing, FromStore, Plain
+from krender.authoring.secrets.files import Sealed, Sops
 
 __all__ = ["Backend", "existing", "from_store", "plain", "sealed", "sops"]
 

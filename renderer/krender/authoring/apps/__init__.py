@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from krender.authoring.apps_needs import (
+from krender.authoring.apps.needs import (
     App,
     ConfigMap,
     Image,

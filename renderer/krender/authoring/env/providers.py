@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from krender.authoring import declarations
-from krender.authoring.env_members import Member
+from krender.authoring.env.members import Member
 from krender.authoring.plain import as_json
 from krender.authoring.resources import resource
-from krender.authoring.secret_backends import Backend, Wanted
+from krender.authoring.secrets.backends import Backend, Wanted
 from krender.core.diagnostics import Diagnostic, Problems, refuse
 from krender.core.objects import Object
 from krender.expr.nodes import Node

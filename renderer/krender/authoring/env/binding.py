@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from krender.authoring.env import Contract
-from krender.authoring.env_members import Member, name_fault
-from krender.authoring.env_secrets import Use, can_meet, facts_here, provide, report
-from krender.authoring.secret_backends import CHOICES, Backend, listed
+from krender.authoring.env.members import Member, name_fault
+from krender.authoring.env.providers import Use, can_meet, facts_here, provide, report
+from krender.authoring.secrets.backends import CHOICES, Backend, listed
 from krender.authoring.templates import or_default
 from krender.core.diagnostics import Diagnostic, Location, Problems
 from krender.expr.nodes import Node

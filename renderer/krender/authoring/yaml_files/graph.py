@@ -7,8 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from krender.authoring.resources import resource
-from krender.authoring.yaml_ids import Named, YamlHandles, duplicate_id, shortened
-from krender.authoring.yaml_overrides import in_namespace, is_function, overridden, override_of
+from krender.authoring.yaml_files.ids import Named, YamlHandles, duplicate_id, shortened
+from krender.authoring.yaml_files.overrides import (
+    in_namespace,
+    is_function,
+    overridden,
+    override_of,
+)
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.objects import is_crd
 from krender.core.yaml_lines import Steps, at_field, field_line

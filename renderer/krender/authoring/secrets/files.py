@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from krender.authoring.declarations import collector
-from krender.authoring.secret_backends import Backend, Wanted, listed
+from krender.authoring.secrets.backends import Backend, Wanted, listed
 from krender.checks import ciphertext
 from krender.core import keys
 from krender.core.diagnostics import Location, Problems, RenderError, refuse

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform, overload
 
-from krender.authoring.env_members import (
+from krender.authoring.env.members import (
     Member,
     checked_keys,
     checked_variable,
@@ -102,6 +102,6 @@ class Contract:
 
         `namespace` is that of the pods. Each object's id is `id` and its member's path: `envDb`.
         """
-        from krender.authoring.env_binding import bind
+        from krender.authoring.env.binding import bind
 
         return bind(self, id, namespace)

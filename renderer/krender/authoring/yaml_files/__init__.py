@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from krender.authoring import declarations
-from krender.authoring.yaml_graph import declare_graph
-from krender.authoring.yaml_ids import Named, YamlHandles, check_names_one, with_ids
-from krender.authoring.yaml_overrides import (
+from krender.authoring.yaml_files.graph import declare_graph
+from krender.authoring.yaml_files.ids import Named, YamlHandles, check_names_one, with_ids
+from krender.authoring.yaml_files.overrides import (
     Override,
     by_constant_key,
     in_namespace,

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from krender.authoring.handles import Handle, ResourceHandle
-from krender.authoring.helm_status import is_ready
-from krender.authoring.helm_values import layered
+from krender.authoring.helm.status import is_ready
+from krender.authoring.helm.values import layered
 from krender.authoring.simple_parts import COMMON, declare, if_given, takes
 from krender.authoring.templates import or_default
 from krender.core import provided

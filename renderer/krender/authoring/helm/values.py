@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from krender.authoring.helm_files import is_file, values_in
+from krender.authoring.helm.files import is_file, values_in
 from krender.authoring.templates import or_default
 from krender.expr.nodes import Call, ListLiteral, Literal, MapLiteral, Node, Ternary
 from krender.expr.types import DYN, STRING, Dyn, MapOf, OptionalOf, Struct, Type
