@@ -218,3 +218,33 @@ def test_a_backup_too_large_for_a_secret_points_to_a_folder():
     noise = random.Random(0).randbytes(1 << 21).hex()
     with pytest.raises(RenderError, match=r"BACKUP_FAILED(.|\n)*--backup-dir"):
         SecretStore(job=None).save("app", {"objects.yaml": noise})
+
+
+@pytest.mark.parametrize(("phase", "applied"), [("pre-delete", 0), ("test", 0), ("crd-install", 1)])
+def test_helms_hooks_are_not_applied(phase, applied):
+    assert len(read_bundle([thing(annotations={"helm.sh/hook": phase})]).objects) == applied
+
+
+@pytest.mark.parametrize(
+    ("automated", "sync", "health", "ready"),
+    [
+        ({}, None, None, False),
+        ({"prune": True}, "OutOfSync", "Healthy", False),
+        ({}, "Synced", "Progressing", False),
+        ({}, "Synced", "Healthy", True),
+        (None, "OutOfSync", "Missing", True),
+        ({"enabled": False}, None, None, True),
+    ],
+)
+def test_an_application_holds_back_the_next_wave(automated, sync, health, ready):
+    live = thing("Application", api_version="argoproj.io/v1alpha1")
+    live["spec"] = {"syncPolicy": {"automated": automated}}
+    live["status"] = {"sync": {"status": sync}, "health": {"status": health}}
+    assert (object_unready(live) is None) == ready
+
+
+@pytest.mark.parametrize("synced", [True, False])
+def test_a_sealed_secret_is_not_ready_if_it_cannot_be_unsealed(synced):
+    live = thing("SealedSecret", api_version="bitnami.com/v1alpha1")
+    live["status"] = {"conditions": [{"type": "Synced", "status": str(synced)}]}
+    assert (object_unready(live) is None) == synced

@@ -202,6 +202,10 @@ def secret(**fields):
     return node("key", make("v1", "Secret", "key", **fields))
 
 
+def application(**source):
+    return make("argoproj.io/v1alpha1", "Application", spec={"source": {"path": "a", **source}})
+
+
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
 
@@ -229,6 +233,13 @@ LEAKS = {
     "custom-kind": lambda v: [
         make("helm.toolkit.fluxcd.io/v2", "HelmRelease", spec={"values": {"a": v}})
     ],
+    "sealed-secret": lambda v: [
+        make("bitnami.com/v1alpha1", "SealedSecret", spec={"encryptedData": {"a": v}})
+    ],
+    "sops-secret": lambda v: [
+        make("isindir.github.com/v1alpha3", "SopsSecret", spec={"a": v}, sops={"mac": v})
+    ],
+    "application": lambda v: [application(helm={"values": f"a: {v}"})],
     "literal": lambda v: app([secret(stringData={"a": v})]),
     "default": lambda v: app([secret(stringData={"a": READ})], {"word": f"string | default={v}"}),
     "enum": lambda v: app(
@@ -322,3 +333,35 @@ def test_other_values_are_shown_beside_a_secret():
     )
     shown = {f.path for f in compare(old, new) if f.what == 'changes from "a:1" to "a:2"'}
     assert shown == {"spec.image", "spec.template.spec.containers[name=main].image"}
+
+
+def release(chart="db", source="HelmRepository", version="1", **spec):
+    wanted = {"chart": chart, "version": version, "sourceRef": {"kind": source, "name": "r"}}
+    spec["chart"] = {"spec": wanted}
+    return make("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db", "ns", spec=spec)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdicts"),
+    [
+        ({}, {"releaseName": "other"}, ["will-delete"]),
+        ({}, {"targetNamespace": "other", "releaseName": "db"}, ["will-delete"]),
+        ({}, {"targetNamespace": "ns"}, ["will-delete"]),  # its name becomes ns-db
+        ({}, {"storageNamespace": "other"}, ["will-delete"]),
+        ({}, {"chart": "other"}, ["will-delete"]),
+        ({"source": "GitRepository"}, {"source": "GitRepository", "chart": "a/db"}, ["may-delete"]),
+        ({}, {"releaseName": "db", "targetNamespace": "ns", "storageNamespace": "ns"}, []),
+        ({}, {"version": "2", "values": {"a": 1}}, []),
+    ],
+)
+def test_a_release_that_flux_would_uninstall(old, new, verdicts):
+    for placed in (lambda obj: [obj], lambda obj: app([node("release", obj)])):
+        findings = compare(placed(release(**old)), placed(release(**new)))
+        assert [each.category for each in findings if each.fails] == verdicts
+
+
+def test_what_an_application_deploys_is_said_to_be_unknown():
+    old, new = [application()], [application(path="b")]
+    assert len(found(old, new, "may-delete")) == 1
+    assert not fails(old, new)
+    assert not found(old, [edited(old[0], "spec.project", "other")], "may-delete")

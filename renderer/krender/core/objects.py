@@ -73,6 +73,12 @@ def is_rgd(obj: Object) -> bool:
     return group_kind(obj) == ("kro.run", keys.RGD_KIND)
 
 
+def is_hook(obj: Object) -> bool:
+    """Argo CD makes a hook anew at each sync, and never prunes one."""
+    phases = (dig(obj, "metadata", "annotations", key) for key in keys.HOOKS)
+    return any(phase not in (None, "crd-install") for phase in phases)
+
+
 def served_kind(rgd: Object) -> tuple[str, str]:
     """The group and kind of an RGD's instances. A malformed RGD may have None for either."""
     group, kind = dig(rgd, "spec", "schema", "group"), dig(rgd, "spec", "schema", "kind")

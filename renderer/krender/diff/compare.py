@@ -11,11 +11,12 @@ from krender.core.objects import (
     Object,
     dig,
     group_kind,
+    is_hook,
     is_namespace,
     is_rgd,
     served_kind,
 )
-from krender.diff.context import Context, Target, has_sync_option, is_hook
+from krender.diff.context import Context, Target, has_sync_option
 from krender.diff.findings import Category, Finding, in_report_order
 from krender.diff.graphs import rgd_findings
 from krender.diff.instances import instance_findings

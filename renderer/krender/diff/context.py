@@ -42,9 +42,3 @@ class Context:
 def has_sync_option(obj: Object, option: str) -> bool:
     options = dig(obj, "metadata", "annotations", keys.SYNC_OPTIONS)
     return option in (each.strip() for each in str(options).split(","))
-
-
-def is_hook(obj: Object) -> bool:
-    """Argo CD makes a hook anew at each sync, and never prunes one."""
-    phases = (dig(obj, "metadata", "annotations", key) for key in keys.HOOKS)
-    return any(phase not in (None, "crd-install") for phase in phases)

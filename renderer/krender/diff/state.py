@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from krender.core.objects import Object, dig, group_kind
 
+APPLICATION = ("argoproj.io", "Application")
+HELM_RELEASE = ("helm.toolkit.fluxcd.io", "HelmRelease")
+
 _STATEFUL = {
     ("", "Namespace"),
     ("", "PersistentVolume"),
@@ -46,17 +49,16 @@ _CONFIGURATION_KINDS = {
 _ALSO_DELETED = {
     ("", "Namespace"): "Everything in the Namespace goes with it.",
     ("apiextensions.k8s.io", "CustomResourceDefinition"): "Every object of its kind goes with it.",
-    ("helm.toolkit.fluxcd.io", "HelmRelease"): "Flux uninstalls the release.",
+    HELM_RELEASE: "Flux uninstalls the release.",
     ("kro.run", "ResourceGraphDefinition"): (
         "kro stops serving the kind at once, and deleting an instance hangs until the RGD returns."
     ),
 }
-_APPLICATION = ("argoproj.io", "Application")
 
 
 def is_stateful(obj: Object) -> bool:
     kind = group_kind(obj)
-    if kind == _APPLICATION:
+    if kind == APPLICATION:
         return _cascades(obj)
     return kind in _STATEFUL or not (
         kind[0] in _CONFIGURATION_GROUPS or kind in _CONFIGURATION_KINDS
@@ -66,7 +68,7 @@ def is_stateful(obj: Object) -> bool:
 def consequences(obj: Object) -> tuple[str, ...]:
     """What else the deletion of this object does."""
     kind = group_kind(obj)
-    if kind == _APPLICATION:
+    if kind == APPLICATION:
         if _cascades(obj):
             return ("Its finalizer makes Argo CD delete everything that it deployed.",)
         return ("What it deployed stays, and nothing manages it.",)

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from krender.core.objects import Identity, Object, dig, group_kind
+from krender.core.objects import Identity, Object, dig, group_kind, is_hook
 from krender.core.simpleschema import with_defaults
-from krender.diff.context import Context, is_hook
+from krender.diff.context import Context
+from krender.diff.deployers import deployed_findings
 from krender.diff.fields import FieldChange, Named, Path, changed_fields, is_known, path_text
 from krender.diff.findings import Category, Finding
 from krender.diff.immutable import refused_by_schema, refused_fields
@@ -47,6 +48,7 @@ class Update:
                 ignored = self._why_ignored(change)
                 category = Category.NOT_APPLIED if ignored else Category.COMPATIBLE
                 yield replace(self._finding(category, change), notes=(ignored,) if ignored else ())
+        yield from deployed_findings(self.about, self.old, self.new)
         for name in claims_lost_by_scaling(self.old, self.new):
             claim = Identity("", "PersistentVolumeClaim", self.about.subject.namespace, name)
             what = f"{self.about.subject} shrinks, and has whenScaled: Delete"

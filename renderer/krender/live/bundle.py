@@ -15,6 +15,7 @@ from krender.core.objects import (
     group_kind,
     identity,
     is_crd,
+    is_hook,
     is_namespace,
     is_rgd,
     labels,
@@ -23,7 +24,6 @@ from krender.core.objects import (
 from krender.core.record import hoisted_namespaces
 from krender.live.instances import name_of
 
-_HOOK = "argocd.argoproj.io/hook"
 _TYPEKRO_RGD = "typekro.io/rgd"
 _INERT_KINDS = (("", "Namespace"), ("", "ConfigMap"), ("", "Secret"), ("kro.run", keys.RGD_KIND))
 
@@ -100,8 +100,8 @@ def read_bundle(objects: Sequence[Object]) -> Bundle:
             problems.add(Diagnostic("FILE_INVALID", f"{subject}: {flaw}", fix, path=path))
     problems.raise_errors()
     bundle = Bundle(
-        tuple(obj for obj in objects if _HOOK not in annotations(obj)),
-        tuple(obj for obj in objects if _HOOK in annotations(obj)),
+        tuple(obj for obj in objects if not is_hook(obj)),
+        tuple(obj for obj in objects if is_hook(obj)),
     )
     problems.add(*_duplicates(bundle))
     problems.raise_errors()
@@ -134,7 +134,7 @@ def _flaws(obj: Object) -> Iterator[tuple[str, str, str]]:
         if not isinstance(entries, dict) or not all(isinstance(v, str) for v in entries.values()):
             yield f"metadata.{section}", f"its {section} are not a map of strings", "quote each one"
             return
-    if _HOOK in annotations(obj):
+    if is_hook(obj):
         return
     if not re.fullmatch(r"([a-z0-9][a-z0-9.-]*/)?[a-z0-9][a-z0-9-]*", obj["apiVersion"]):
         yield "apiVersion", "its apiVersion is malformed", "write GROUP/VERSION, or v1"

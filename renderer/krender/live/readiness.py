@@ -122,6 +122,25 @@ def _claim(obj: Object) -> Unready | None:
     return Unready("its volume is lost", True) if dig(obj, "status", "phase") == "Lost" else None
 
 
+def _application(obj: Object) -> Unready | None:
+    """One that waits for a person to sync it is not waited for."""
+    if obj.get("operation"):
+        return Unready("it is syncing")
+    automated = dig(obj, "spec", "syncPolicy", "automated")
+    if automated is None or dig(automated, "enabled") is False:
+        return None
+    # Never `failed`: a status has no generation, so it may speak of the spec before this one.
+    sync, health = (dig(obj, "status", part, "status") for part in ("sync", "health"))
+    if (sync, health) == ("Synced", "Healthy"):
+        return None
+    return Unready(f"it is {sync} and {health}" if sync else "Argo CD has not seen it yet")
+
+
+def _sealed_secret(obj: Object) -> Unready | None:
+    unsealed = _reported(obj, "Synced").get("status") != "False"
+    return None if unsealed else Unready("its controller cannot unseal it")
+
+
 def _needing(name: str) -> Callable[[Object], Unready | None]:
     return lambda obj: None if _is_true(obj, name) else Unready(f"it is not {name}")
 
@@ -146,4 +165,6 @@ _RULES: dict[tuple[str, str], Callable[[Object], Unready | None]] = {
     ("batch", "Job"): _job,
     ("apiextensions.k8s.io", "CustomResourceDefinition"): _needing("Established"),
     ("apiregistration.k8s.io", "APIService"): _needing("Available"),
+    ("argoproj.io", "Application"): _application,
+    ("bitnami.com", "SealedSecret"): _sealed_secret,
 }
