@@ -9,11 +9,16 @@ import pytest
 from krender.core.diagnostics import RenderError
 from krender.core.objects import annotations, identity, is_namespace, labels
 from krender.core.yamlio import load_objects
+from krender.importing.style import style_at, styled
 from tests.cluster.tools import ROOT
 from tests.importing.corpus import REFUSED, corpus
 from tests.importing.support import SAMPLES, imported, round_trip, sample
-from tests.support import render_text
+from tests.support import render_text, write
 
+STRICT = """
+line-length = 100
+lint.select = ["E", "F", "W", "I", "B", "UP", "SIM", "C4", "RUF"]
+"""
 ALWAYS = [
     "kro/rgds/examples/aws/aws-accounts-factory/01-network-stack.yaml",
     "kro/rgds/examples/kubernetes/job-example/rgd.yaml",
@@ -74,15 +79,16 @@ def test_typekros_namespace_stays_the_instances_own(name, warnings, shared_data,
 
 
 def assert_clean(folder, texts):
-    for position, text in enumerate(texts):
-        (folder / f"imported_{position}.py").write_text(imported(text).python, encoding="utf-8")
-    config = str(ROOT / "pyproject.toml")
+    """In a project with no settings for ruff, and in one with many."""
+    for name, settings in {"bare": "", "strict": STRICT}.items():
+        with styled(style_at(write(folder / name, {"ruff.toml": settings}))):
+            write(folder / name, {f"{name}{n}.py": imported(x).python for n, x in enumerate(texts)})
     for command in (
-        ["ruff", "check", "--no-cache", "--config", config],
-        ["ruff", "format", "--no-cache", "--diff", "--config", config],
-        ["mypy", "--config-file", config],
+        ["ruff", "check", "--no-cache", folder],
+        ["ruff", "format", "--no-cache", "--diff", folder],
+        ["mypy", "--config-file", ROOT / "pyproject.toml", folder / "bare"],
     ):
-        arguments = [sys.executable, "-m", *command, str(folder)]
+        arguments = [sys.executable, "-m", *command]
         done = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
 

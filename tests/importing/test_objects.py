@@ -1,14 +1,18 @@
 """Plain manifests, CRDs, and the command."""
 
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from krender.cli.commands import krender
+from krender.cli.output import read_input
 from krender.core.diagnostics import RenderError
 from krender.core.objects import identity, is_namespace
 from krender.core.yamlio import dump_all, load_objects
+from krender.importing.style import style_at
 from tests.cluster.tools import tool
 from tests.importing.support import imported, sample
 from tests.rgd_support import obj
@@ -70,6 +74,39 @@ def test_bad_input_prints_nothing(text, code):
     assert f"error {code}" in done.stderr
 
 
+def test_a_closed_stdin_holds_nothing(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert read_input(Path("-")) == b""
+
+
+def test_a_duplicate_names_both_places_in_the_yaml():
+    twins = [obj("ConfigMap", "a", "x", data={"k": each}) for each in "ab"]
+    said = run("-", stdin=dump_all(twins)).stderr
+    assert "DUPLICATE_OBJECT: ConfigMap x/a is already declared at stdin:" in said
+    assert ".py" not in said and "keep this object" not in said
+
+
+def test_deep_text_is_not_split_into_letters():
+    spec = {"description": "The name of the thing"}
+    for _ in range(30):
+        spec = {"a": spec}
+    thing = obj("Thing", "a", api_version="example.org/v1", spec=spec)
+    assert '"The name of the thing"' in imported([thing]).python
+
+
+@pytest.mark.parametrize(
+    ("files", "style"),
+    [
+        ({"pyproject.toml": "[tool.ruff]\nline-length = 120"}, (120, False)),
+        ({"ruff.toml": "lint.extend-select = ['E']", "app/pyproject.toml": "[a]"}, (88, True)),
+        ({".ruff.toml": "[lint]\nselect = ['ALL']\nignore = ['E501']"}, (88, False)),
+        ({"ruff.toml": "line-length = 'x'\nlint = 1", "app/ruff.toml": "["}, (88, False)),
+    ],
+)
+def test_the_style_is_that_of_the_projects_ruff(tmp_path, files, style):
+    assert style_at(write(tmp_path, files) / "app") == style
+
+
 def test_wrong_usage():
     assert run().exit_code == run("--kro-version", "x", "-", stdin="").exit_code == 2
 
@@ -81,7 +118,7 @@ def test_a_key_may_be_repeated_with_its_own_value():
 
 def test_a_crd_among_other_objects_stays_an_object():
     mixed = sample("crd") + "---\n" + dump_all([obj("ConfigMap", "a", "x")])
-    assert run("-", stdin=mixed).stdout.count("manifest(\n") == 2
+    assert run("-", stdin=mixed).stdout.count("manifest(") == 2
     assert run("--factories", "-", stdin=mixed).stdout == run("-", stdin=sample("crd")).stdout
     assert "CustomResourceDefinition" in run("--manifests", "-", stdin=sample("crd")).stdout
     assert "IMPORT_EMPTY" in run("--factories", "-", stdin=sample("flow")).stderr

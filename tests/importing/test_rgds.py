@@ -64,7 +64,7 @@ def test_conditions_loops_and_optional_fields(tmp_path):
         "name: str = Field(crd_required=False)",
         "token: str | None = None",
         '"token": cel.awaited(spec.token)',
-        'any(c.type == "Available" and c.status == "True" for c in self.status.conditions)',
+        'and any(\n                c.type == "Available" and c.status == "True"\n',
         # None would take the field's type out of the CRD.
         'cache_ip=cel.expr("cache.spec.clusterIP", type=str, guarded=False)',
     ):
@@ -233,3 +233,12 @@ def test_what_is_left_out_is_told():
     python, warnings = imported([definition, instance])
     assert [each.code for each in warnings] == ["IMPORT_LEFT_OUT"] * 3
     assert "state" not in python and "breaking" not in python
+
+
+def test_constants_in_the_status_import_and_import_again(tmp_path):
+    status = {
+        "tier": '${cel.bind(_a, schema.metadata.name, "web")}',
+        "conditions": ['${runtime.newCondition({type: "Up", status: "True"})}'],
+    }
+    _, objects = round_trip(tmp_path, dump_all([rgd(config_map("cm"), status=status)]), rounds=1)
+    assert "newCondition" in imported(objects).python

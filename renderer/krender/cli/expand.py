@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 import textwrap
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from krender.cli.output import print_remarks, print_result
+from krender.cli.output import print_remarks, print_result, read_input
 from krender.cli.rendering import render_options, render_paths
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
@@ -78,7 +77,7 @@ def rendered_input(path: Path, options: dict[str, Any]) -> Rendered:
 
 
 def _load(file: Path) -> list[Object]:
-    text = sys.stdin.buffer.read() if file == Path("-") else file.read_bytes()
+    text = read_input(file)
     return [obj for obj, _ in load_objects(text, "stdin" if file == Path("-") else str(file))]
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 import click
 
-from krender.cli.output import print_remarks, print_result
+from krender.cli.output import print_remarks, print_result, read_input
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
 from krender.core.yamlio import load_objects
@@ -49,6 +48,7 @@ def import_(
 ) -> None:
     """Print RGDs, their instances, plain manifests or CRDs as Python. FILE may be - for stdin."""
     from krender.importing.importer import import_objects
+    from krender.importing.style import style_at, styled
 
     try:
         settings = load_settings(Path(), kro_version=kro_version, feature_gates=gates or None)
@@ -56,7 +56,10 @@ def import_(
         raise click.BadParameter(f"it {bad}", param_hint="--kro-version") from None
     found = [pair for file in dict.fromkeys(files) for pair in _read(file)]
     try:
-        imported = import_objects(found, settings, factories=factories, migrate_v032=migrate_v032)
+        with styled(style_at(Path())):
+            imported = import_objects(
+                found, settings, factories=factories, migrate_v032=migrate_v032
+            )
     except RecursionError:
         message, fix = "the input is nested too deeply for Python", "keep it as YAML"
         raise RenderError(Diagnostic("IMPORT_NOT_EXACT", message, fix, found[0][1])) from None
@@ -65,6 +68,4 @@ def import_(
 
 
 def _read(file: Path) -> list[tuple[Object, Location]]:
-    if file == Path("-"):
-        return load_objects(sys.stdin.buffer.read(), "stdin", echoes=True)
-    return load_objects(file.read_bytes(), str(file), echoes=True)
+    return load_objects(read_input(file), "stdin" if file == Path("-") else str(file), echoes=True)

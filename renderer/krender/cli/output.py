@@ -12,6 +12,14 @@ from krender.core.yamlio import dump_all
 from krender.load.options import Rendered
 
 
+def read_input(file: os.PathLike[str]) -> bytes:
+    """`-` is stdin, and one that is closed holds nothing."""
+    if os.fspath(file) == "-":
+        return sys.stdin.buffer.read() if sys.stdin else b""
+    with open(file, "rb") as opened:
+        return opened.read()
+
+
 def print_rendered(rendered: Rendered) -> None:
     print_result(dump_all(rendered.objects))
     print_remarks(rendered)

@@ -23,8 +23,9 @@ class Document(NamedTuple):
     location: Location
 
     def problem(self, code: str, message: str, fix: str, steps: Steps = ()) -> Diagnostic:
-        where, about = field_line(self.location, steps), f"{identity(self.object)}: {message}"
-        return Diagnostic(code, about, fix, where, sensitive=True)
+        name = str(identity(self.object)).rstrip()
+        about = message if message.startswith(f"{name} ") else f"{name}: {message}"
+        return Diagnostic(code, about, fix, field_line(self.location, steps), sensitive=True)
 
     def warning(self, code: str, message: str, fix: str, steps: Steps = ()) -> Diagnostic:
         return replace(self.problem(code, message, fix, steps), severity="warning")

@@ -24,14 +24,16 @@ from krender.expr.printer import to_cel
 from krender.expr.types import DYN, INT, STRING, ListOf, MapOf, OptionalOf, Type
 from krender.importing.layout import (
     INDENT,
-    WIDTH,
     Clauses,
     Code,
     Hole,
     Text,
     call,
     constant,
+    fits,
     flat,
+    is_dotted,
+    splits_well,
 )
 from krender.importing.meaning import normal, pieces_of
 from krender.importing.names import snake_case
@@ -83,7 +85,9 @@ def _is_open(type_: Type) -> bool:
 
 def _is_safe_to_assign(code: Clauses) -> bool:
     """On the right of an assignment, ruff splits at brackets before operators."""
-    return bool(code.open) or len(flat(code)) <= WIDTH - _LONGEST_NAME - len(f"{INDENT}0 = ")
+    if is_dotted(code):
+        return fits(INDENT * 4 + flat(code))
+    return bool(code.open) or fits(f"{INDENT}{'x' * _LONGEST_NAME}0 = {flat(code)}")
 
 
 class Writer:
@@ -121,9 +125,7 @@ class Writer:
         for awaiting in (False, True):
             with suppress(Unnatural):
                 code = replace(self.natural, awaiting=awaiting).python(node).code
-                # ruff would split a longer clause in ways of its own.
-                fits = all(len(INDENT * depth + each) <= WIDTH for each in code.clauses)
-                if fits and (not assigned or _is_safe_to_assign(code)):
+                if splits_well(code, depth) and (not assigned or _is_safe_to_assign(code)):
                     yield code
 
     def explicitly(self, node: Node, type_: Type | None = None) -> Iterator[Code]:

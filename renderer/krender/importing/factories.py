@@ -24,17 +24,16 @@ from krender.importing.layout import (
     quoted,
 )
 from krender.importing.module import imports_for
-from krender.importing.names import MODULE_NAMES, Names, is_name, pascal_case, snake_case
+from krender.importing.names import MODULE_NAMES, SCALARS, Names, is_name, pascal_case, snake_case
 
-_SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
-_TYPE_NAMES = frozenset({*_SCALARS.values(), "list", "dict"})
+_TYPE_NAMES = frozenset({*SCALARS.values(), "list", "dict"})
 _IMPLIED = ("apiVersion", "kind", "metadata")
 _METADATA = "k8s.ObjectMetaDict"
 _LONGEST_ANNOTATION, _LONGEST_NAME = 48, 40
 _HEAD = '''\
 """Typed factories, made by `krender import`.
 
-List the CRDs under `crds` in krender.toml, so that a render checks these kinds too.
+List the CRDs under `crds` in krender.toml, so that a render checks them too.
 """
 
 '''
@@ -145,8 +144,8 @@ class _Types:
         if written and isinstance(choices, list) and type_ in ("string", "integer"):
             listed = [*dict.fromkeys(flat(constant(x)) for x in choices if type(x) in (str, int))]
             return self.short(Bracket("Literal[", listed, "]"), kind, key) if listed else "Any"
-        if isinstance(type_, str) and type_ in _SCALARS:
-            return _SCALARS[type_]
+        if isinstance(type_, str) and type_ in SCALARS:
+            return SCALARS[type_]
         if type_ == "array":
             item = self.of(_as_schema(schema.get("items")), kind, key, written)
             return self.short(f"Sequence[{item} | None]" if written else f"list[{item}]", kind, key)

@@ -11,13 +11,13 @@ from krender.expr.types import OptionalOf
 from krender.importing.expressions import Forms, Writer, python_type
 from krender.importing.layout import (
     INDENT,
-    WIDTH,
     Bracket,
     Clauses,
     Code,
     Labelled,
     call,
     constant,
+    fits,
     flat,
     lines,
     listed,
@@ -99,7 +99,7 @@ class Function:
             writer.natural = writer.natural.given(test)
         writer.owner, many = resource.id, len(terms) > 1
         texts = [f"({flat(x)})" if many and _is_loose(k, x) else flat(x) for k, x in terms.items()]
-        if len(f"{INDENT}if {' and '.join(texts)}:") > WIDTH:
+        if not fits(f"{INDENT}if {' and '.join(texts)}:"):
             # Named, since ruff would split the line at one of their own brackets.
             texts = [
                 writer.assigned("wanted", code) if "(" in text or "[" in text else text
@@ -116,7 +116,7 @@ class Function:
         text = flat(code)
         if text.startswith("list(range("):
             text = text[5:-1]
-        if len(f"{INDENT * depth}for {name} in {text}:") > WIDTH:
+        if not fits(f"{INDENT * depth}for {name} in {text}:"):
             text = writer.assigned(f"{name}_list", code)
         self.add(writer, text, depth, f"for {name} in ", ":")
         variables = {**writer.natural.variables, iterator: name}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from krender.rgd.kinds import catalog_of, rgds_by_kind
 from krender.rgd.reader import read_graph
 from krender.rgd.written import written_graph
 
+_METADATA = {"name": str, "namespace": str, "labels": dict, "annotations": dict}
 _KEEP_AS_YAML = "keep this object as YAML beside the Python, where krender passes it through"
 
 
@@ -101,7 +103,7 @@ class _Import:
                     (_origin(x, module), x) for x in error.diagnostics if x.severity == "error"
                 ]
                 if not any([_fall_back(*each) for each in errors]):  # noqa: C419
-                    raise RenderError(*(_relocated(*each) for each in errors)) from None
+                    raise RenderError(*(_relocated(*each, module) for each in errors)) from None
                 continue
             if self.is_proved(trial):
                 notes = (x for each in self.rgds for x in remarks.about_records(each, trial))
@@ -138,12 +140,7 @@ class _Import:
 
 
 def _check_metadata(document: Document) -> None:
-    for field, shape in {
-        "name": str,
-        "namespace": str,
-        "labels": dict,
-        "annotations": dict,
-    }.items():
+    for field, shape in _METADATA.items():
         if not isinstance(dig(document.object, "metadata", field), shape | None):
             wanted = "a string" if shape is str else "a map"
             message, fix = f"`{field}` is not {wanted}", f"write it as {wanted}"
@@ -173,15 +170,21 @@ def _fall_back(origin: Origin | None, diagnostic: Diagnostic) -> bool:
     return any(forms.fall_back(group) for group in groups)
 
 
-def _relocated(origin: Origin | None, diagnostic: Diagnostic) -> Diagnostic:
+def _relocated(origin: Origin | None, diagnostic: Diagnostic, module: Block) -> Diagnostic:
     """At the YAML, since nobody has seen the Python."""
+
+    def in_yaml(place: re.Match[str]) -> str:
+        other = module[int(place[1]) - 1][0]
+        return str(other.document.location) if other else "another line"
+
+    places = re.escape(Location(FILE, 0).shown_file) + r":(\d+)"
+    message, fix = (re.sub(places, in_yaml, x) for x in (diagnostic.message, diagnostic.fix))
     if origin is None:
-        return replace(diagnostic, location=None)
-    fix = f"{diagnostic.fix}; or {_KEEP_AS_YAML}"
-    path = diagnostic.path or origin.owner
-    made = origin.document.problem(
-        diagnostic.code, diagnostic.message, fix, _steps(origin.document, path)
-    )
+        return replace(diagnostic, message=message, fix=fix, location=None)
+    if diagnostic.code != "DUPLICATE_OBJECT":  # which YAML may not hold either
+        fix += f"; or {_KEEP_AS_YAML}"
+    steps = _steps(origin.document, diagnostic.path or origin.owner)
+    made = origin.document.problem(diagnostic.code, message, fix, steps)
     return replace(made, path=diagnostic.path)
 
 

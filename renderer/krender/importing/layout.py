@@ -1,7 +1,6 @@
-"""Python source, laid out as `ruff format` leaves it at a line length of 100.
+"""Python source, laid out as `ruff format` leaves it.
 
-What is split gets a trailing comma, which ruff keeps split. Brackets split beyond 88 already, so
-nearly all of it also stands at ruff's default length.
+What is split gets a trailing comma, which ruff keeps split at any line length.
 """
 
 from __future__ import annotations
@@ -11,7 +10,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-WIDTH, BRACKET_WIDTH, INDENT = 100, 88, "    "
+from krender.importing.style import STYLE
+
+INDENT = "    "
+_LEAST_ROOM = 24  # with less, text overflows, or it would stand a letter to a line
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -32,7 +34,7 @@ class Clauses(NamedTuple):
     """Operands, or a comprehension's clauses. With no brackets, it gets parentheses if split."""
 
     open: str
-    clauses: Sequence[str]
+    clauses: Sequence[str | Labelled]  # the latter is an operator, and Clauses in brackets
     close: str
 
 
@@ -82,7 +84,7 @@ def flat(code: Code) -> str:
         case Labelled(label, value):
             return label + flat(value)
         case Clauses(open_, clauses, close):
-            return open_ + " ".join(clauses) + close
+            return open_ + " ".join(map(flat, clauses)) + close
         case Text(parts):
             return _literal(parts)
     return code
@@ -92,13 +94,17 @@ def width(line: str) -> int:
     return len(line) if line.isascii() else len(line) + sum(map(_is_wide, line))
 
 
+def fits(line: str) -> bool:
+    return width(line) <= STYLE.get().line_length
+
+
 def lines(code: Code, depth: int = 0, lead: str = "", tail: str = "") -> Iterator[str]:
     pad = INDENT * depth
     if isinstance(code, Labelled):
         yield from lines(code.value, depth, lead + code.label, tail)
         return
     whole = pad + lead + flat(code) + tail
-    if isinstance(code, str) or width(whole) <= _limit(code):
+    if isinstance(code, str) or fits(whole) or (isinstance(code, Bracket) and not code.items):
         yield whole
     elif isinstance(code, Bracket):
         yield pad + lead + code.open
@@ -108,25 +114,39 @@ def lines(code: Code, depth: int = 0, lead: str = "", tail: str = "") -> Iterato
     else:
         open_, close = (code.open, code.close) if isinstance(code, Clauses) else ("", "")
         yield pad + lead + (open_ or "(")
-        yield from (pad + INDENT + each for each in _split(code, WIDTH - len(pad + INDENT)))
+        room = (length := STYLE.get().line_length) - len(pad + INDENT)
+        room = room if room >= _LEAST_ROOM else length
+        for each in _split(code, room):
+            yield from lines(each, depth + 1)
         yield pad + (close or ")") + tail
+
+
+def splits_well(code: Code, depth: int) -> bool:
+    """Whether each clause fits at that depth, since ruff splits a longer one in ways of its own."""
+    match code:
+        case Clauses(_, clauses, _):
+            return all(splits_well(each, depth) for each in clauses)
+        case Labelled(_, inner) if splits_well(inner, depth + 1):
+            return True
+    return fits(INDENT * depth + flat(code)) or is_dotted(code)
+
+
+def is_dotted(code: Code) -> bool:
+    """Names and dots, which nothing splits."""
+    return re.fullmatch(r"[\w.]+", flat(code)) is not None
 
 
 def excused(line: str) -> str:
     """A line that cannot be split, with the comment that ruff then wants, and only then."""
     words = line.split()
-    is_link = words and "://" in words[-1] and width(line) - width(words[-1]) <= WIDTH
-    return line if width(line) <= WIDTH or not words[1:] or is_link else f"{line}  # noqa: E501"
+    if not STYLE.get().flags_long_lines or fits(line) or not words[1:]:
+        return line
+    is_link = "://" in words[-1] and fits(line.removesuffix(words[-1]))
+    return line if is_link else f"{line}  # noqa: E501"
 
 
-def _limit(code: Code) -> float:
-    if isinstance(code, Bracket):
-        return BRACKET_WIDTH if code.items else float("inf")
-    return WIDTH
-
-
-def _split(code: Clauses | Text, room: int) -> Sequence[str]:
-    joined = " ".join(code.clauses) if isinstance(code, Clauses) else flat(code)
+def _split(code: Clauses | Text, room: int) -> Sequence[Code]:
+    joined = " ".join(map(flat, code.clauses)) if isinstance(code, Clauses) else flat(code)
     if width(joined) <= room:
         return [joined]
     return code.clauses if isinstance(code, Clauses) else [*map(_literal, _rows(code, room))]
@@ -153,8 +173,8 @@ def _words(text: Text, room: int) -> Iterator[str | Hole]:
             yield part
             continue
         for word in re.findall(r"[^ \n]*(?: *\n| +|\Z)", part):
-            fits = width(_literal([word, Hole("")])) <= room
-            yield from filter(None, [word] if fits else word)
+            is_short = width(_literal([word, Hole("")])) <= room
+            yield from filter(None, [word] if is_short else word)
 
 
 def _literal(parts: Sequence[str | Hole]) -> str:

@@ -42,6 +42,8 @@ def normal(node: Node) -> Node:
             return held
         case Call(function, (held,), None) if _CONVERSIONS.get(function) == held.type:
             return held
+        case Macro("bind", Select(Select(Var("schema"), "metadata"), "name"), (name,), (body,)):
+            return node if name in free_names(body) else body  # how a render writes a constant
         case Call("size", (), Node() as target):
             return build.call("size", INT, target)
         case Call("max", (), ListLiteral((Item(Call("size") as size), Item(Literal(0))))):

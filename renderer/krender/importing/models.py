@@ -16,22 +16,21 @@ from krender.core.simpleschema import (
     Schema,
 )
 from krender.importing.layout import (
-    BRACKET_WIDTH,
     INDENT,
     Bracket,
     Code,
     Labelled,
     call,
     constant,
+    fits,
     flat,
     lines,
     listed,
     mapping,
 )
-from krender.importing.names import Names, pascal_case, snake_case
+from krender.importing.names import SCALARS, Names, pascal_case, snake_case
 from krender.importing.source import FieldKey
 
-_SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _OPTIONS = {
     "minimum": "ge",
     "maximum": "le",
@@ -40,7 +39,7 @@ _OPTIONS = {
     "pattern": "pattern",
 }
 # A field of such a name would hide a method, or a type from the annotations below it.
-_NOT_FOR_FIELDS = {*dir(Model), *_SCALARS.values(), "list", "dict", "l"}
+_NOT_FOR_FIELDS = {*dir(Model), *SCALARS.values(), "list", "dict", "l"}
 _LONGEST_ANNOTATION = 40
 
 
@@ -96,8 +95,8 @@ class Models:
         if "enum" in schema:
             choices = [flat(constant(each)) for each in dict.fromkeys(schema["enum"])]
             return self.short(Bracket("Literal[", choices, "]"), *wanted)
-        if schema["type"] in _SCALARS:
-            return _SCALARS[schema["type"]]
+        if schema["type"] in SCALARS:
+            return SCALARS[schema["type"]]
         if schema.get(PRESERVE_UNKNOWN):
             return "dict[str, Any]"
         if (item := schema.get("items") or schema.get("additionalProperties")) is None:
@@ -191,6 +190,6 @@ def field_lines(key: str, name: str, annotation: str, options: dict[str, Code]) 
     if not options:
         return iter([INDENT + declared])
     only = flat(options["default"]) if [*options] == ["default"] else "[]"
-    if only[-1] not in ")]}" and len(line := f"{INDENT}{declared} = {only}") <= BRACKET_WIDTH:
+    if only[-1] not in ")]}" and fits(line := f"{INDENT}{declared} = {only}"):
         return iter([line])
     return lines(call("Field", **options), 1, f"{declared} = ")

@@ -15,7 +15,6 @@ from krender.importing.documents import Document, has_null
 from krender.importing.expressions import Forms
 from krender.importing.function import Function
 from krender.importing.layout import (
-    BRACKET_WIDTH,
     INDENT,
     Bracket,
     Code,
@@ -23,6 +22,7 @@ from krender.importing.layout import (
     call,
     constant,
     excused,
+    fits,
     lines,
     listed,
     quoted,
@@ -96,7 +96,7 @@ def imports_for(body: str) -> Iterator[str]:
     for module, known in _IMPORTS.items():
         names = sorted(used.intersection(known))
         yield from [""] * (module == "krender" and standard)
-        if len(line := f"from {module} import {', '.join(names)}") > BRACKET_WIDTH:
+        if not fits(line := f"from {module} import {', '.join(names)}"):
             yield from (f"from {module} import (", *(f"{INDENT}{x}," for x in names), ")")
         elif names:
             yield line

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 import krender
 
+SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 # What the printed module may import or use, and the names that ruff calls ambiguous.
 MODULE_NAMES = frozenset(
     {*krender.__all__, *dir(builtins), "spec", "meta", "self", "l", "O", "I", "builtins", "cast"}

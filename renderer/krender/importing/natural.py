@@ -24,7 +24,7 @@ from krender.expr.nodes import (
     free_names,
 )
 from krender.expr.types import DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct
-from krender.importing.layout import Clauses, constant, flat, quoted
+from krender.importing.layout import Clauses, Labelled, constant, flat, quoted
 from krender.importing.meaning import COMPARISONS, is_optional_step, pieces_of, strict
 from krender.importing.models import ModelField
 from krender.importing.names import Names, is_name, snake_case
@@ -61,7 +61,7 @@ class Python(NamedTuple):
         return flat(self.code) if self.precedence >= precedence else f"({flat(self.code)})"
 
 
-def _bare(precedence: int, *clauses: str) -> Python:
+def _bare(precedence: int, *clauses: str | Labelled) -> Python:
     return Python(Clauses("", clauses, ""), precedence)
 
 
@@ -173,9 +173,11 @@ class Natural:
         sign, left, right = node.operator, node.left, node.right
         if sign in _OPERATORS:
             (word, level), scope = _OPERATORS[sign], self
-            clauses: list[str] = []
+            clauses: list[str | Labelled] = []
             for term in build.operands(node, sign):
-                clauses.append(f"{word} " * bool(clauses) + scope.text(term, NOT))
+                lead, made = f"{word} " * bool(clauses), scope.python(term)
+                in_brackets = Labelled(lead, made.code)
+                clauses.append(in_brackets if made.code.open else lead + made.within(NOT))
                 scope = scope.given(term if sign == "&&" else build.negate(term))
             return _bare(level, *clauses)
         if sign == "!=" and right == Literal(None):

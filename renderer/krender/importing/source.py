@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from krender.core.diagnostics import Location
 from krender.core.objects import Object
 from krender.expr.checker import check
 from krender.expr.nodes import Has, Node, Select, Var, walk
@@ -24,8 +23,8 @@ def is_namespace(resource: Resource) -> bool:
 
 
 class Source:
-    def __init__(self, rgd: Object, graph: Graph, location: Location | None = None) -> None:
-        self.rgd, self.graph, self.location = rgd, graph, location
+    def __init__(self, rgd: Object, graph: Graph) -> None:
+        self.rgd, self.graph = rgd, graph
         self.schema: Object = rgd["spec"]["schema"]
 
     @cached_property

@@ -131,13 +131,13 @@ def _connect(
     return Job(client, report, options.pop("timeout"))
 
 
-def _load(filename: str, stdin: TextIO) -> list[Object]:
+def _load(filename: str, stdin: TextIO | None) -> list[Object]:
     from krender.core.yamlio import load_objects
 
     shown = "<stdin>" if filename == "-" else filename
     fix = "pass the output of `render`"
     try:
-        text = stdin.read() if filename == "-" else Path(filename).read_bytes()
+        text = Path(filename).read_bytes() if filename != "-" else stdin.read() if stdin else ""
     except (OSError, UnicodeError) as error:
         why = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
         raise failure("FILE_UNREADABLE", f"cannot read {shown}: {why}", fix=fix) from None
