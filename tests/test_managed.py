@@ -7,11 +7,11 @@ import pytest
 
 from krender.core import keys
 from krender.core.diagnostics import RenderError
+from krender.core.options import Settings
 from krender.core.record import CLAIMS_KEY, Record, hoisted_namespaces, parse_record
 from krender.core.yamlio import load_objects
 from krender.emit.managed import managed_objects
 from krender.live.bundle import read_bundle
-from krender.load.options import Settings
 
 SECRET = "hunter2-never-shown"
 

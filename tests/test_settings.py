@@ -1,7 +1,7 @@
 import pytest
 
 from krender.core.diagnostics import RenderError
-from krender.load.options import Settings
+from krender.core.options import Settings
 from krender.load.settings import load_settings
 from tests.cli_support import write
 

@@ -3,7 +3,7 @@
 import pytest
 
 from krender.core.diagnostics import Location, Problems, RenderError
-from krender.load.options import Settings
+from krender.core.options import Settings
 from krender.rgd.written import written_graph
 from krender.schemas.catalog import Catalog
 from tests.rgd_support import config_map, deployment, instance_of, obj, rgd

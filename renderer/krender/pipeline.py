@@ -12,11 +12,11 @@ from krender.authoring.instances import Instance, as_spec
 from krender.checks.silences import unknown_silences
 from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest, user_location
+from krender.core.options import Rendered, Settings
 from krender.core.text import read_bytes
 from krender.core.yamlio import load_objects
 from krender.load.discovery import Source
 from krender.load.modules import importable
-from krender.load.options import Rendered, Settings
 from krender.load.settings import load_settings
 
 

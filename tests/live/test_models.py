@@ -12,7 +12,8 @@ from krender.authoring.model_types import from_cluster, to_cluster
 from krender.authoring.models import Field, Model
 from krender.authoring.patterns import matcher
 from krender.compile import simpleschema
-from krender.compile.simpleschema import simple_schema, unsatisfied_rules
+from krender.compile.field_rules import unsatisfied_rules
+from krender.compile.simpleschema import simple_schema
 from krender.core.diagnostics import RenderError
 from krender.core.simpleschema import has_respelt_default, to_openapi
 from tests.cluster import ApiError, reference, unique

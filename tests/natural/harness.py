@@ -17,6 +17,7 @@ from typing import Literal
 
 from krender import Field, Model, cel, composition
 from krender.authoring.model_values import to_cluster
+from krender.core.options import Settings
 from krender.emit.rgd import named, written
 from krender.expr.checker import check
 from krender.expr.evaluator import evaluate
@@ -25,7 +26,6 @@ from krender.expr.parser import parse
 from krender.expr.printer import to_cel
 from krender.expr.types import DYN
 from krender.load.hook import compile_rewritten
-from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace import build
 from krender.trace.fitting import Fitter, as_node

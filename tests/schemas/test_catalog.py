@@ -1,11 +1,11 @@
 import pytest
 
 from krender.expr import types
-from krender.expr.types import ListOf, MapOf, Struct
+from krender.expr.types import ListOf, MapOf, Struct, hidden_from_cel
 from krender.schemas import builtin
 from krender.schemas.catalog import Catalog, object_meta
 from krender.schemas.counters import omitted_at_zero
-from krender.schemas.openapi import hidden_from_cel, to_type
+from krender.schemas.openapi import to_type
 
 STRING = {"type": "string"}
 ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}

@@ -1,6 +1,7 @@
 import pytest
 
-from krender.compile.simpleschema import simple_schema, unsatisfied_rules
+from krender.compile.field_rules import unsatisfied_rules
+from krender.compile.simpleschema import simple_schema
 from krender.core.diagnostics import RenderError
 from tests.schemas.rule_cases import ACCEPTED, REFUSED
 

@@ -13,13 +13,13 @@ from typing import Any, Concatenate, Generic, Literal, TypeVar
 from krender.authoring.declarations import Published, checked_wave, declare
 from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
-from krender.checks.names import check_definition
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
 from krender.core.frozen import frozen
 from krender.core.keys import ARTIFACT_BINDINGS_FIELD
 from krender.core.objects import split_api_version
 from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.schemas.catalog import Kind, object_meta
+from krender.validation.names import check_rgd_names
 
 Spec = TypeVar("Spec", bound=Model)
 Status = TypeVar("Status", bound=Model | None)
@@ -197,7 +197,7 @@ def define(
         tuple(printer_columns),
         user_location(),
     )
-    check_definition(definition)
+    check_rgd_names(definition.api_version, definition.kind, definition.name, definition.location)
     return definition
 
 

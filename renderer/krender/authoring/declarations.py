@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, refuse, user_location
 from krender.core.objects import Object
+from krender.core.options import Settings
 from krender.load.hook import loading_file
-from krender.load.options import Settings
 from krender.trace.values import running
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from typing import Any
 
 from krender.authoring.handles import ResourceHandle
 from krender.authoring.templates import Draft, or_default
-from krender.checks.deletion_policy import policy_problem
 from krender.core import keys
 from krender.core.diagnostics import RenderError, refuse, suggest
 from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
@@ -20,6 +19,7 @@ from krender.trace.places import choose, when
 from krender.trace.reading import cases, type_name
 from krender.trace.state import decide
 from krender.trace.values import Each, Sym, When, mismatch
+from krender.validation.deletion_policy import policy_problem
 
 NAMES = ("ready_when", "include_when", "depends_on", "deletion_policy")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from krender.checks.metadata import no_schema, reserved_because
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems, refuse, user_location
 from krender.expr.access import step
@@ -20,6 +19,7 @@ from krender.trace.places import choose
 from krender.trace.reading import cases, narrow, type_name, unguarded
 from krender.trace.session import Session
 from krender.trace.values import ABSENT, Choice, Sym, mismatch, untranslatable
+from krender.validation.metadata import no_schema, reserved_because
 
 _LABEL_SELECTOR = "io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector"
 # kro's delete would orphan a Job's Pods, and they would keep its Namespace for ever.

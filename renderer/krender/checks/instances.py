@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from krender.checks import ciphertext
-from krender.checks.characters import unwritable
-from krender.checks.deletion_policy import written_policy_problem
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import Identity, identity
+from krender.core.options import Settings
 from krender.core.output import Output
-from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
+from krender.validation import ciphertext
+from krender.validation.characters import unwritable
+from krender.validation.deletion_policy import written_policy_problem
 
 
 class InstanceChecks:

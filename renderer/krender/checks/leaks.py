@@ -10,10 +10,10 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import identity
+from krender.core.options import Settings
 from krender.core.output import Output
 from krender.core.text import MAX_FILE_MIB
 from krender.expr.access import step
-from krender.load.options import Settings
 
 _ADDRESS = r"<[^<>\n]*(?:<\w+>[^<>\n]*)* at 0x[0-9a-f]{8,}>"
 _OF_ADDRESS = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from krender.checks.names import is_data_key, is_dns_name, is_label_value
 from krender.checks.subjects import Subject
 from krender.checks.values import Steps, at, is_text, mapping
+from krender.validation.names import is_data_key, is_dns_name, is_label_value
 
 _LABEL = "lower-case letters, digits and `-`, with a letter or digit at each end"
 _SUBDOMAIN = (

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from krender.checks.deletion_policy import written_policy_problem
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.objects import annotations as annotations_of
@@ -17,11 +16,12 @@ from krender.core.objects import (
     labels,
     served_kind,
 )
+from krender.core.options import Settings
 from krender.core.output import Output
-from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace.fitting import Fitter
 from krender.trace.state import Trace
+from krender.validation.deletion_policy import written_policy_problem
 
 
 def distinct(outputs: Sequence[Output], problems: Problems) -> list[Output]:

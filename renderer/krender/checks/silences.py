@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest
+from krender.core.options import Settings
 from krender.core.text import decode, read_bytes
 from krender.load.imports import SETTINGS_FILE
-from krender.load.options import Settings
 
 _COMMENT = r"#\s*krender:\s*ignore\b(?:\[([^\]]*)\])?"
 

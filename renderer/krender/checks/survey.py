@@ -9,7 +9,6 @@ from krender.checks import fields, rules
 from krender.checks.declared import for_instance
 from krender.checks.graphs import Templates
 from krender.checks.inventory import inventory_of
-from krender.checks.metadata import no_schema
 from krender.checks.subjects import Finding, Origin, Subject
 from krender.checks.values import UNKNOWN, at
 from krender.checks.world import World, namespace_key
@@ -18,12 +17,13 @@ from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location
 from krender.core.needs import Inventory
 from krender.core.objects import Object, is_rgd, split_api_version
+from krender.core.options import Settings
 from krender.core.output import Output
 from krender.expr.nodes import Select, walk
-from krender.load.options import Settings
 from krender.rgd.expansion import Expansion
 from krender.rgd.graph import Expression
 from krender.schemas.catalog import Catalog, Kind
+from krender.validation.metadata import no_schema
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
 _Kind = tuple[str, str]

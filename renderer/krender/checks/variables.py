@@ -9,14 +9,8 @@ from krender.checks.references import reads
 from krender.checks.subjects import Subject
 from krender.checks.values import Steps, at, entries, is_text, repeats
 from krender.core.diagnostics import suggest
+from krender.validation.metadata import IN_A_VARIABLE, IN_A_VOLUME
 
-_ANYWHERE = ("metadata.name", "metadata.namespace", "metadata.uid")
-_IN_A_VOLUME = (*_ANYWHERE, "metadata.labels", "metadata.annotations")
-IN_A_VARIABLE = (
-    *_ANYWHERE,
-    *("spec.nodeName", "spec.serviceAccountName"),
-    *("status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"),
-)
 _ONE_ENTRY = r"metadata\.(labels|annotations)\['.+'\]"
 
 
@@ -53,7 +47,7 @@ def check_field_path(
     subject: Subject, source: Any, steps: Steps, of: str, *, in_volume: bool = False
 ) -> None:
     path = at(source, "fieldRef", "fieldPath")
-    known = _IN_A_VOLUME if in_volume else IN_A_VARIABLE
+    known = IN_A_VOLUME if in_volume else IN_A_VARIABLE
     if not isinstance(path, str) or path in known or re.fullmatch(_ONE_ENTRY, path):
         return
     if in_volume or path != "spec.host":  # the old name of spec.nodeName

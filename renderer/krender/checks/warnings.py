@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from krender.core.diagnostics import Diagnostic, Location
-from krender.load.options import Settings
+from krender.core.options import Settings
 
 _IGNORE = re.compile(r"#\s*krender:\s*ignore\[([A-Z0-9_, ]+)\]")
 

@@ -15,9 +15,9 @@ from krender.cli.rendering import render_options, render_paths
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import Object, dig, group_kind, is_rgd, labels
+from krender.core.options import Rendered
 from krender.core.yamlio import dump_all, load_objects
 from krender.expr.values import Unknown
-from krender.load.options import Rendered
 from krender.load.settings import load_settings
 
 if TYPE_CHECKING:

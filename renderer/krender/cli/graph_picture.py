@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from krender.core import keys
 from krender.core.diagnostics import Problems
 from krender.core.objects import Object, dig, group_kind, identity, is_rgd
+from krender.core.options import Settings
 from krender.expr import nodes
 from krender.expr.printer import for_message, to_cel
-from krender.load.options import Settings
 from krender.rgd.expand import expand_instance
 from krender.rgd.graph import Expression, Graph, Resource, expressions_in
 from krender.rgd.kinds import catalog_of, rgds_by_kind

@@ -14,7 +14,7 @@ from krender.cli.output import print_remarks, print_result
 from krender.cli.rendering import render_options, render_paths
 from krender.core import keys
 from krender.core.objects import Object, dig, group_kind, is_crd, is_rgd, labels, served_kind
-from krender.load.options import Rendered
+from krender.core.options import Rendered
 
 GroupKind = tuple[str, str]
 

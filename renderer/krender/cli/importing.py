@@ -9,8 +9,8 @@ import click
 from krender.cli.output import print_remarks, print_result, read_input
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
+from krender.core.options import Rendered
 from krender.core.yamlio import load_objects
-from krender.load.options import Rendered
 from krender.load.settings import FEATURE_GATES, BadValue, load_settings
 
 

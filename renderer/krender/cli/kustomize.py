@@ -12,10 +12,10 @@ from krender.cli.output import print_remarks, print_result
 from krender.cli.rendering import render_paths
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.core.objects import Object, dig
+from krender.core.options import Rendered
 from krender.core.yamlio import dump_all, load_documents
 from krender.load.discovery import GENERATOR_TYPE
 from krender.load.flags import FLAGS, Flag, read_options
-from krender.load.options import Rendered
 
 _PATH = Flag("path", "path", "string", "The file or folder to render.", parse=str)
 _CONFIG_KEYS = ("apiVersion", "kind", "metadata", "spec")

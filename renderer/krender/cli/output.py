@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.options import Rendered
 from krender.core.yamlio import dump_all
-from krender.load.options import Rendered
 
 
 def read_input(file: os.PathLike[str]) -> bytes:

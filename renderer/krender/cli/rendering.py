@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
+from krender.core.options import Rendered, Settings
 from krender.load.discovery import Source, find_sources
 from krender.load.flags import FLAGS, Flag
 from krender.load.imports import SETTINGS_FILE, project_root
 from krender.load.isolation import render_isolated
 from krender.load.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT, Limits
-from krender.load.options import Rendered, Settings
 from krender.load.settings import BadValue, folder_of, load_settings
 
 Command = TypeVar("Command", bound=Callable[..., Any])

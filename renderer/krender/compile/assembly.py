@@ -8,9 +8,7 @@ from typing import Any
 from krender.authoring.compositions import Composition
 from krender.authoring.declarations import Plain, Published, collector
 from krender.authoring.instances import Instance
-from krender.checks import ciphertext
 from krender.checks import objects as rules
-from krender.checks.characters import unwritable_object
 from krender.checks.graphs import Templates, of_composition, of_written_rgd
 from krender.checks.instances import InstanceChecks, folded
 from krender.checks.leaks import Leaks
@@ -22,17 +20,19 @@ from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.needs import Inventory
 from krender.core.objects import Object, group_kind, is_crd, is_rgd, served_kind
+from krender.core.options import Rendered, Settings
 from krender.core.output import Output
 from krender.emit import direct, instances
 from krender.emit.order import arranged
 from krender.emit.overlay import with_overlay
 from krender.emit.rgd import rgd_of
-from krender.load.options import Rendered, Settings
 from krender.rgd.expand import expand_instance
 from krender.rgd.expansion import Expansion
 from krender.rgd.graph import Graph
 from krender.rgd.kinds import catalog_of
 from krender.rgd.reader import read_graph
+from krender.validation import ciphertext
+from krender.validation.characters import unwritable_object
 
 _Kind = tuple[str, str]
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from krender.authoring.artifacts import Output
 from krender.authoring.compositions import Composition
-from krender.checks.characters import unwritable
 from krender.compile.columns import printer_column
 from krender.compile.namespaces import check_known_offline
 from krender.compile.resources import Graph, GraphResource
@@ -17,13 +16,14 @@ from krender.core import keys
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, refuse
 from krender.core.frozen import frozen
+from krender.core.options import Settings
 from krender.load.failures import as_refusal
-from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace import build
 from krender.trace.graph import Resource
 from krender.trace.running import new_session, run_function
 from krender.trace.session import Session
+from krender.validation.characters import unwritable
 
 
 @frozen

@@ -16,7 +16,7 @@ from krender.core.frozen import frozen
 from krender.expr.types import ListOf, Struct
 
 if TYPE_CHECKING:
-    from krender.compile.rule_cost import Extent
+    from krender.validation.rule_cost import Extent
 
 _IMMUTABLE = "self == oldSelf"  # the rule that kro writes
 
@@ -67,8 +67,8 @@ def _check_shape(shape: Shape, place: _Place) -> None:
 
 
 def _check_rule(text: str, shape: Shape, place: _Place) -> None:
-    from krender.compile.rule_cel import compile_rule
-    from krender.compile.rule_cost import certainly_too_costly
+    from krender.validation.rule_cel import compile_rule
+    from krender.validation.rule_cost import certainly_too_costly
 
     rule = compile_rule(text, shape.type)
     what = "`immutable=True`" if text == _IMMUTABLE else f"the rule `{text}`"
@@ -87,7 +87,7 @@ def _check_rule(text: str, shape: Shape, place: _Place) -> None:
 
 
 def _extent(shape: Shape) -> Extent:
-    from krender.compile.rule_cost import Extent
+    from krender.validation.rule_cost import Extent
 
     model = shape.type.model if isinstance(shape.type, Struct) else None
     fields = model_fields(model).values() if model else ()
@@ -103,7 +103,7 @@ def _broken(
     if value is None:
         return
     for text in shape.options.validation:
-        from krender.compile.rule_cel import compile_rule
+        from krender.validation.rule_cel import compile_rule
 
         rule = compile_rule(text, shape.type)
         # The API server tries a default as both the new value and the old.

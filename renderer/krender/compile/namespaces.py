@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from krender.checks.names import name_problems
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object
 from krender.expr.evaluator import OMIT, EvaluationError, Unknown, evaluate, unknown_in
 from krender.expr.nodes import Node, free_names
 from krender.trace.graph import Resource, unwrapped
 from krender.trace.state import Loop, Scope
+from krender.validation.names import name_problems
 
 
 def _unresolved(namespace: Resource, why: str, fix: str, where: Location | None) -> RenderError:

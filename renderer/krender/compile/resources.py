@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from krender.authoring.resources import within_scopes
-from krender.checks.characters import unwritable
 from krender.compile.readiness import ready_when
 from krender.compile.static_types import as_kro_sees_it, statically
 from krender.core.diagnostics import Diagnostic, RenderError
@@ -31,7 +30,9 @@ from krender.trace import build, logic, runs
 from krender.trace.dependencies import dependencies
 from krender.trace.fitting import as_node
 from krender.trace.graph import Resource, has_expression, map_nodes, nodes_in, unwrapped
-from krender.trace.session import RESERVED_IDS, Session
+from krender.trace.session import Session
+from krender.validation.characters import unwritable
+from krender.validation.names import RESERVED_IDS
 
 # kro finds an expression again by its path, which these keys break.
 _BREAKS_PATHS = re.compile(r'^$|^[^.]*\[[^.]*$|\..*"|".*\.', re.DOTALL)

@@ -11,13 +11,11 @@ from krender.authoring.field_options import Options, bad_option, problem
 from krender.authoring.model_fields import ModelField, at_field, model_fields
 from krender.authoring.model_shapes import Shape, unsupported
 from krender.authoring.model_values import to_json
-from krender.compile.field_rules import check_rules, unsatisfied_rules
+from krender.compile.field_rules import check_rules
 from krender.core import keys
 from krender.core.diagnostics import Problems
 from krender.core.simpleschema import stored_json
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct
-
-__all__ = ["simple_schema", "unsatisfied_rules"]
 
 _SCALARS = {STRING: "string", INT: "integer", DOUBLE: "float", BOOL: "boolean"}
 _MAX_NESTING = 16

@@ -10,7 +10,6 @@ from typing import Any
 from krender.authoring import artifacts
 from krender.authoring.instances import Instance
 from krender.authoring.model_values import from_cluster, to_cluster
-from krender.checks.names import is_label_value, name_problems
 from krender.compile.compositions import Compiled
 from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.namespaces import hoisted
@@ -19,6 +18,7 @@ from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.objects import annotations as annotations_of
 from krender.core.objects import dig, identity, labels
 from krender.core.output import Output
+from krender.validation.names import is_label_value, name_problems
 
 
 def declared(instance: Instance, compiled: Compiled) -> Output:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError
 from krender.core.objects import Object, identity, is_namespace, is_rgd, labels
+from krender.core.options import Settings
 from krender.core.record import (
     CLAIMS_KEY,
     RECORDS_NAMESPACE,
@@ -16,7 +17,6 @@ from krender.core.record import (
     hoisted_namespaces,
 )
 from krender.core.yamlio import dump_all
-from krender.load.options import Settings
 
 CLAIM_ACCOUNT = "krender-claim"
 

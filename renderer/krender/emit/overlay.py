@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.core.objects import identity, is_rgd, served_kind
+from krender.core.options import Settings
 from krender.core.output import Output
 from krender.core.plural import plural
-from krender.load.options import Settings
 
 _RUNBOOK = """\
 This render carries {annotation} on: {listed}. Apply it once.

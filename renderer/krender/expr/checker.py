@@ -34,10 +34,21 @@ from krender.expr.nodes import (
     map_children,
 )
 from krender.expr.parser import UNRESOLVED
-from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, OptionalOf, Scalar, Type
+from krender.expr.types import (
+    BOOL,
+    DYN,
+    INT,
+    STRING,
+    Dyn,
+    ListOf,
+    MapOf,
+    OptionalOf,
+    Scalar,
+    Type,
+    hidden_from_cel,
+)
 from krender.expr.unify import Placed, Unifier, is_settled, most_general, place, rebuild
 from krender.expr.values import kind_of
-from krender.schemas.openapi import hidden_from_cel
 
 CONDITION = Scalar("condition")
 

@@ -30,9 +30,8 @@ from krender.expr.nodes import (
     Var,
     map_children,
 )
-from krender.expr.types import MapOf, OptionalOf, Struct
+from krender.expr.types import MapOf, OptionalOf, Struct, hidden_from_cel
 from krender.expr.values import INT_MAX, INT_MIN, UInt
-from krender.schemas.openapi import hidden_from_cel
 
 TERNARY, OR, AND, RELATION, SUM, PRODUCT, UNARY, MEMBER = range(8)
 PRECEDENCE = {

@@ -113,3 +113,15 @@ DURATION = Scalar("duration")
 DYN = Dyn()
 INT_OR_STRING = Dyn((INT, STRING))
 QUANTITY = Dyn((STRING, INT, DOUBLE))
+UNTYPED = Dyn()  # a schema with no `type`; told from DYN by identity
+
+
+def hidden_from_cel(member_type: Type) -> bool:
+    """Whether kro leaves a member of this type out of its struct.
+
+    It does so for quantities and for schemas with no `type`, such as a HelmRelease's `values`.
+    A template may fill such a member, but only `dyn(parent).member` can read it.
+    """
+    if isinstance(member_type, ListOf):
+        return hidden_from_cel(member_type.item)
+    return member_type is QUANTITY or member_type is UNTYPED

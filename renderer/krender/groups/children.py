@@ -11,11 +11,11 @@ from krender.authoring.apps import Application
 from krender.authoring.declarations import Declarations, Plain
 from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
+from krender.core.options import Settings
 from krender.groups.origins import Origin
 from krender.load.discovery import Source, manifests_below
 from krender.load.imports import project_root
 from krender.load.kustomization import Kustomization, kustomization_in
-from krender.load.options import Settings
 from krender.load.settings import load_settings
 
 Load = Callable[[Sequence[Source], Settings], tuple[Assembly, Declarations]]

@@ -20,10 +20,10 @@ from krender.core.objects import (
     labels,
     served_kind,
 )
+from krender.core.options import Rendered
 from krender.core.provided import provided_by
 from krender.emit.order import kinds_used
 from krender.groups.manifests import IN_CLUSTER
-from krender.load.options import Rendered
 
 if TYPE_CHECKING:
     from krender.compile.assembly import Assembly

@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple
 
 from krender.authoring.apps import Application, Group
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
+from krender.core.options import Settings
 from krender.load.discovery import Source, find_sources
 from krender.load.flags import FLAGS, read_options
 from krender.load.imports import project_root
 from krender.load.kustomization import kustomization_in
-from krender.load.options import Settings
 
 Tool = Literal["krender", "directory", "kustomize", "helm"]
 _HOLDS = {

@@ -17,6 +17,7 @@ from krender.compile.assembly import Assembly
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.objects import Object, identity
+from krender.core.options import Rendered
 from krender.core.output import Output
 from krender.emit.order import wave_of
 from krender.groups.children import Load, Unreadable, load_child, rendered_twice, unread
@@ -32,7 +33,6 @@ from krender.groups.manifests import default_problems, manifest_of, policy_probl
 from krender.groups.neighbours import Neighbours
 from krender.groups.origins import Origin, origin_of
 from krender.groups.rules import Ledger, Member
-from krender.load.options import Rendered
 
 # A child alone cannot tell whether another Application has what it lacks. Its group can.
 _SETTLED_BY_THE_GROUP = ("MISSING_REFERENCE", "NAMESPACES_NOT_RENDERED", "RGD_NOT_RENDERED")

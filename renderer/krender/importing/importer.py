@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
 from krender.core.objects import Object, dig, group_kind, identity, is_crd, is_rgd, served_kind
+from krender.core.options import Settings
 from krender.core.yaml_lines import field_line, steps_of
 from krender.expr.nodes import Select, Var, walk
 from krender.importing import remarks, typekro
@@ -19,7 +20,6 @@ from krender.importing.expressions import Forms
 from krender.importing.module import Block, Origin, Rgd, written_module
 from krender.importing.source import Source
 from krender.importing.trial import FILE, Trial, changes, metadata_changes, render_text
-from krender.load.options import Settings
 from krender.rgd.graph import expressions_in
 from krender.rgd.kinds import catalog_of, rgds_by_kind
 from krender.rgd.reader import read_graph

@@ -13,6 +13,7 @@ from krender.compile.compositions import Compiled
 from krender.core import keys
 from krender.core.diagnostics import Problems
 from krender.core.objects import Object, dig, identity, is_rgd, served_kind
+from krender.core.options import Settings
 from krender.core.simpleschema import with_defaults
 from krender.emit.rgd import written
 from krender.expr.nodes import Var
@@ -20,7 +21,6 @@ from krender.importing.comparison import unlike
 from krender.importing.source import Source
 from krender.load.failures import as_refusal
 from krender.load.hook import compile_rewritten
-from krender.load.options import Settings
 from krender.rgd.reader import read_graph
 from krender.schemas.catalog import Catalog
 from krender.trace import build

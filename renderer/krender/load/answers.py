@@ -10,7 +10,7 @@ import os
 from typing import Any, NoReturn
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
-from krender.load.options import Rendered
+from krender.core.options import Rendered
 from krender.load.sandbox.places import Places
 
 _PARTS = ("objects", "notes", "children")  # of Rendered

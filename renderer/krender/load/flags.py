@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest
+from krender.core.options import Lifecycle, Mode
 from krender.load.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
-from krender.load.options import Lifecycle, Mode
 from krender.load.settings import FEATURE_GATES, BadValue, kro_version, one_of, one_word
 
 Shape = Literal["switch", "number", "string", "array", "map"]

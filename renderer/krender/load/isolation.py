@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.options import Rendered, Settings
 from krender.load import answers, limits
 from krender.load.child import Child
 from krender.load.discovery import Source
 from krender.load.limits import Limits
-from krender.load.options import Rendered, Settings
 from krender.load.sandbox.places import Places, installation, is_cached_library
 
 _TICK = 0.02  # seconds between looks at the child's memory

@@ -11,9 +11,9 @@ from typing import Any, get_args
 
 from krender.core.assumed import Assumed, fault_of, parse_assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, suggest
+from krender.core.options import Lifecycle, Settings
 from krender.core.text import decode, paste_damage, read_bytes
 from krender.load.imports import SETTINGS_FILE, project_root
-from krender.load.options import Lifecycle, Settings
 
 OLDEST_KRO = (0, 9, 2)
 FEATURE_GATES = (

@@ -23,10 +23,10 @@ from krender.core.diagnostics import (
     RenderError,
     refuse,
 )
+from krender.core.options import Rendered
 from krender.load import ahead, answers, limits, programs
 from krender.load.child import ASK_FOR_STACK
 from krender.load.failures import line_of
-from krender.load.options import Rendered
 from krender.load.sandbox import kernel
 from krender.load.sandbox.containment import contain, forget_surroundings
 from krender.load.sandbox.places import Places, import_path, is_cached_library

@@ -5,10 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from krender.expr.types import DYN, STRING, Dyn, ListOf, MapOf, OptionalOf, Struct, Type
+from krender.expr.types import (
+    DYN,
+    STRING,
+    Dyn,
+    ListOf,
+    MapOf,
+    OptionalOf,
+    Struct,
+    Type,
+    hidden_from_cel,
+)
 from krender.expr.unify import rebuild
 from krender.rgd.graph import Expression
-from krender.schemas.openapi import hidden_from_cel
 
 
 def fits_field(result: Type, field: Type) -> bool:

@@ -8,13 +8,21 @@ from functools import cache
 from typing import Any
 
 from krender.expr import types
-from krender.expr.types import Dyn, ListOf, MapOf, Member, Scalar, Struct, Type
+from krender.expr.types import (
+    UNTYPED,
+    ListOf,
+    MapOf,
+    Member,
+    Scalar,
+    Struct,
+    Type,
+    hidden_from_cel,
+)
 from krender.schemas import builtin
 
 Schema = Mapping[str, Any]
 
 OBJECT_META = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
-UNTYPED = Dyn()  # a schema with no `type`; told from DYN by identity
 
 _QUANTITY = "io.k8s.apimachinery.pkg.api.resource.Quantity"
 _SCALARS = {
@@ -63,17 +71,6 @@ def resource_type(schema: Schema, name: str) -> Struct:
 @cache
 def builtin_type(name: str) -> Type:
     return types.QUANTITY if name == _QUANTITY else to_type(builtin.definition(name), name)
-
-
-def hidden_from_cel(member_type: Type) -> bool:
-    """Whether kro leaves a member of this type out of its struct.
-
-    It does so for quantities and for schemas with no `type`, such as a HelmRelease's `values`.
-    A template may fill such a member, but only `dyn(parent).member` can read it.
-    """
-    if isinstance(member_type, ListOf):
-        return hidden_from_cel(member_type.item)
-    return member_type is types.QUANTITY or member_type is UNTYPED
 
 
 def _scalar(schema: Schema) -> Scalar:

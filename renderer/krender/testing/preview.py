@@ -10,10 +10,10 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest, user_location
 from krender.core.objects import Object, group_kind, is_namespace
+from krender.core.options import Rendered
 from krender.expr.access import step
 from krender.expr.functions.registry import KroVersion
 from krender.expr.values import Unknown
-from krender.load.options import Rendered
 from krender.load.settings import load_settings
 from krender.rgd.applied import Rejected, as_stored
 from krender.rgd.expand import expand_instance

@@ -11,9 +11,19 @@ from typing import Any
 
 from krender.core.diagnostics import refuse, suggest
 from krender.expr.nodes import Has, Select
-from krender.expr.types import BOOL, BYTES, DYN, STRING, Dyn, ListOf, MapOf, Scalar, Struct
+from krender.expr.types import (
+    BOOL,
+    BYTES,
+    DYN,
+    STRING,
+    Dyn,
+    ListOf,
+    MapOf,
+    Scalar,
+    Struct,
+    hidden_from_cel,
+)
 from krender.schemas.counters import omitted_at_zero
-from krender.schemas.openapi import hidden_from_cel
 from krender.trace import (
     build,
     calls,

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from krender.authoring.model_fields import model_fields, model_type
 from krender.authoring.model_values import fill
 from krender.core.diagnostics import Diagnostic, RenderError, refuse
+from krender.core.options import Settings
 from krender.expr.nodes import Select, Var
 from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.load.hook import REWRITTEN
-from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace import (
     attributes,

@@ -8,22 +8,15 @@ from typing import Any
 
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Location, Problems, RenderError, refuse
+from krender.core.options import Settings
 from krender.expr.nodes import Node, Var
-from krender.load.options import Settings
 from krender.schemas.catalog import Catalog
 from krender.trace.graph import Resource
 from krender.trace.guards import is_read_unguarded
 from krender.trace.state import Trace
 from krender.trace.values import running
+from krender.validation.names import LONGEST_LABEL, RESERVED_IDS
 
-LONGEST_LABEL = 63
-RESERVED_IDS = frozenset(
-    """apiVersion as break const context continue dependencies dependency each else externalRef
-    externalReference externalReferences externalRefs false for function graph if import in instance
-    item items kind kro let loop metadata namespace null object package resource
-    resourceGraphDefinition resourcegraphdefinition resources return root runtime schema self
-    serviceAccountName spec status this true var variables vars version void while""".split()  # noqa: SIM905
-)
 _ID = re.compile(r"[a-z][a-zA-Z0-9]*")
 
 

@@ -24,10 +24,10 @@ from krender.authoring.apps.needs import (
 )
 from krender.authoring.declarations import checked_wave, collector
 from krender.authoring.plain import as_json
-from krender.checks.names import is_dns_name, name_problems
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
 from krender.load.hook import loading_file
 from krender.trace.values import running
+from krender.validation.names import is_dns_name, name_problems
 
 __all__ = [
     "PVC",

@@ -14,9 +14,9 @@ from krender.authoring.env.members import (
     members_of,
     name_fault,
 )
-from krender.checks.variables import IN_A_VARIABLE
 from krender.core.diagnostics import Location, refuse, suggest, user_location
 from krender.trace.values import NOTHING
+from krender.validation.metadata import IN_A_VARIABLE
 
 __all__ = ["Contract", "downward", "literal", "secret"]
 

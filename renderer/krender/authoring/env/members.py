@@ -8,9 +8,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
-from krender.checks.names import is_data_key, is_dns_name
 from krender.core.diagnostics import Diagnostic, Location, RenderError, refuse, user_location
 from krender.trace.values import NOTHING, Symbolic
+from krender.validation.names import is_data_key, is_dns_name
 
 
 class Member(NamedTuple):

@@ -10,7 +10,6 @@ from typing import Any
 
 from krender.authoring.declarations import collector
 from krender.authoring.secrets.backends import Backend, Wanted, listed
-from krender.checks import ciphertext
 from krender.core import keys
 from krender.core.diagnostics import Location, Problems, RenderError, refuse
 from krender.core.objects import Object, dig, group_kind
@@ -18,6 +17,7 @@ from krender.core.text import read_bytes
 from krender.core.yamlio import load_objects
 from krender.trace.reading import narrow
 from krender.trace.values import running
+from krender.validation import ciphertext
 
 _SCOPE = "sealedsecrets.bitnami.com/"
 

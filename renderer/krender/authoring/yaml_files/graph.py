@@ -19,7 +19,8 @@ from krender.core.objects import is_crd
 from krender.core.yaml_lines import Steps, at_field, field_line
 from krender.load.kustomization import Document
 from krender.schemas.catalog import Catalog
-from krender.trace.session import LONGEST_LABEL, Session
+from krender.trace.session import Session
+from krender.validation.names import LONGEST_LABEL
 
 # In YAML that was saved from a cluster. kro's apply would fail on them, for every instance.
 _SET_BY_THE_SERVER = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from krender.core.diagnostics import Location, Problems, RenderError
 from krender.core.objects import Object
-from krender.load.options import Settings
+from krender.core.options import Settings
 from krender.rgd.graph import Graph
 from krender.rgd.written.definition import Definition, Kinds
 from krender.schemas.catalog import Catalog

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from krender.core.diagnostics import Location
 from krender.core.objects import Object, dig, served_kind, split_api_version
+from krender.core.options import Settings
 from krender.expr.types import DYN, INT, STRING, ListOf, Member, Struct, Type
-from krender.load.options import Settings
 from krender.rgd.graph import Graph
 from krender.rgd.kinds import RgdCatalog
 from krender.rgd.reader import read_graph

@@ -18,12 +18,12 @@ from krender.expr.types import (
     Scalar,
     Struct,
     Type,
+    hidden_from_cel,
 )
 from krender.rgd.fields import fits_field, type_of_field, without_structs
 from krender.rgd.written.expressions import Written, is_standalone
 from krender.rgd.written.report import Report, Steps
 from krender.rgd.written.values import SHAPES, has_type, wrong_type
-from krender.schemas.openapi import hidden_from_cel
 
 _JSON_TYPES = {"int": "integer", "double": "number", "bool": "boolean"}
 _NO_FIELDS = Struct("struct", dict)

@@ -9,10 +9,10 @@ from functools import reduce
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import Object, dig
+from krender.core.options import Settings
 from krender.core.yaml_lines import field_line
 from krender.expr.access import step
 from krender.expr.functions.registry import KroVersion
-from krender.load.options import Settings
 
 Steps = tuple[str | int, ...]  # from the top of the object
 RESOURCES: Steps = ("spec", "resources")

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from krender.checks.deletion_policy import written_policy_problem
 from krender.core import keys
 from krender.core.objects import Object, dig
 from krender.expr.types import ListOf, Struct, Type
@@ -16,7 +15,8 @@ from krender.rgd.written.references import check_reference
 from krender.rgd.written.report import RESOURCES, Report, Steps
 from krender.schemas.catalog import Catalog, Kind, object_meta
 from krender.schemas.openapi import resource_type
-from krender.trace.session import LONGEST_LABEL, RESERVED_IDS
+from krender.validation.deletion_policy import written_policy_problem
+from krender.validation.names import LONGEST_LABEL, RESERVED_IDS
 
 MOST_DIMENSIONS = 10  # kro's default
 _ANY_KIND = resource_type({"x-kubernetes-preserve-unknown-fields": True}, "object")

@@ -6,12 +6,12 @@ import json
 from collections.abc import Iterator
 from zlib import crc32
 
-from krender.compile.rule_cel import compile_rule
-from krender.compile.rule_cost import Extent, certainly_too_costly
 from krender.core.diagnostics import RenderError
 from krender.core.simpleschema import IMMUTABLE_RULE, VALIDATIONS, Schema
 from krender.rgd.written.values import RULES
 from krender.schemas.openapi import to_type
+from krender.validation.rule_cel import compile_rule
+from krender.validation.rule_cost import Extent, certainly_too_costly
 
 
 def compile_rules(

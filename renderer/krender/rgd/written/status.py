@@ -18,6 +18,7 @@ from krender.expr.types import (
     STRING,
     TIMESTAMP,
     UINT,
+    UNTYPED,
     ListOf,
     MapOf,
     Member,
@@ -27,7 +28,6 @@ from krender.expr.types import (
 from krender.rgd.written import hazards
 from krender.rgd.written.expressions import Place, Written, read, read_standalone
 from krender.rgd.written.report import SCHEMA, Report, Steps, upgrade_to
-from krender.schemas.openapi import UNTYPED
 
 STATUS: Steps = (*SCHEMA, "status")
 _BUILT_IN = ("InstanceManaged", "GraphResolved", "ResourcesReady", "Ready")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from krender.core.diagnostics import Problems
 from krender.core.objects import dig, group_kind, is_crd, is_rgd, served_kind
+from krender.core.options import Settings
 from krender.core.output import Output
 from krender.core.plural import plural
 from krender.core.simpleschema import Schema, with_defaults
-from krender.load.options import Settings
 from krender.rgd.graph import Graph
 from krender.rgd.kinds import RgdCatalog, rgds_by_kind
 from krender.rgd.written.definition import Definition, Kinds

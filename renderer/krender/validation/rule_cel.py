@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from krender.authoring.field_options import problem
 from krender.core.diagnostics import RenderError
 from krender.core.frozen import frozen
 from krender.expr.checker import check
 from krender.expr.evaluator import EvaluationError, evaluate
+from krender.expr.mistakes import refusal
 from krender.expr.nodes import (
     Binary,
     Call,
@@ -61,7 +61,7 @@ def compile_rule(text: str, self_type: Type) -> Rule:
 
 
 def _refusal(message: str, fix: str) -> RenderError:
-    return problem("MODEL_INVALID_RULE", message, fix)
+    return refusal("MODEL_INVALID_RULE", message, fix)
 
 
 def _checked(node: Node, self_type: Type) -> Node:

@@ -10,7 +10,6 @@ from krender.core.diagnostics import Diagnostic, Location
 from krender.core.objects import Object
 from krender.expr.access import step
 from krender.expr.nodes import Binary, Literal
-from krender.trace import build
 
 _LOST = re.compile("[\x7f-\x9f\ufffe\uffff]")  # U+0085 becomes a space; the others are refused
 
@@ -26,8 +25,10 @@ def unwritable(value: Any) -> Diagnostic | None:
             pending += each.values()
         elif isinstance(each, list):
             pending += each
-        elif isinstance(each, (Literal, Binary)):
-            pending += (x.value for x in build.operands(each, "+") if isinstance(x, Literal))
+        elif isinstance(each, Literal):
+            pending.append(each.value)
+        elif isinstance(each, Binary) and each.operator == "+":
+            pending += each.left, each.right
     if not (found := _LOST.search("".join(texts))):
         return None
     message = f"kro and Argo CD cannot write the character U+{ord(found[0]):04X} to an object"

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import split_api_version
 
-if TYPE_CHECKING:
-    from krender.authoring.compositions import Definition
-
+LONGEST_LABEL = 63
+RESERVED_IDS = frozenset(
+    """apiVersion as break const context continue dependencies dependency each else externalRef
+    externalReference externalReferences externalRefs false for function graph if import in instance
+    item items kind kro let loop metadata namespace null object package resource
+    resourceGraphDefinition resourcegraphdefinition resources return root runtime schema self
+    serviceAccountName spec status this true var variables vars version void while""".split()  # noqa: SIM905
+)
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
 _VERSION = re.compile(r"v[0-9]+(alpha[0-9]+|beta[0-9]+)?")
@@ -23,7 +27,7 @@ def name_problems(
     what: str, name: object, location: Location | None, *, dots: bool = True
 ) -> Iterator[Diagnostic]:
     """For a name that is a DNS label, or that kro puts in a label's value."""
-    well_formed = isinstance(name, str) and len(name) <= 63 and is_dns_name(name, dots)
+    well_formed = isinstance(name, str) and len(name) <= LONGEST_LABEL and is_dns_name(name, dots)
     if well_formed:
         return
     others = "`-` and `.`" if dots else "`-`"
@@ -48,8 +52,8 @@ def is_label_value(value: object) -> bool:
     return isinstance(value, str) and _LABEL_VALUE.fullmatch(value) is not None
 
 
-def check_definition(definition: Definition) -> None:
-    where, (group, version) = definition.location, split_api_version(definition.api_version)
+def check_rgd_names(api_version: str, kind: str, name: str, where: Location | None) -> None:
+    group, version = split_api_version(api_version)
     found = list(name_problems("an API group", group, where))
 
     def problem(message: str, fix: str) -> None:
@@ -61,10 +65,10 @@ def check_definition(definition: Definition) -> None:
         )
     if not _VERSION.fullmatch(version):
         problem(f"`{version}` is no version that kro takes", "write `v1`, `v1alpha1` or `v2beta3`")
-    if not _KIND.fullmatch(definition.kind):
+    if not _KIND.fullmatch(kind):
         fix = "use up to 59 letters and digits, with a capital first"
-        problem(f"`{definition.kind}` cannot be a kind", fix)
+        problem(f"`{kind}` cannot be a kind", fix)
     else:
-        found.extend(name_problems("an RGD's name", definition.name, where))
+        found.extend(name_problems("an RGD's name", name, where))
     if found:
         raise RenderError(*found)

@@ -1,9 +1,18 @@
-"""Labels and annotations that kro, or the job, keeps for itself."""
+"""Keys that kro or the job keeps for itself, fields that a pod can read, kinds with no schema."""
 
 from __future__ import annotations
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location
+
+# The fields of a pod that the downward API gives.
+_ANYWHERE = ("metadata.name", "metadata.namespace", "metadata.uid")
+IN_A_VOLUME = (*_ANYWHERE, "metadata.labels", "metadata.annotations")
+IN_A_VARIABLE = (
+    *_ANYWHERE,
+    *("spec.nodeName", "spec.serviceAccountName"),
+    *("status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"),
+)
 
 
 def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) -> str | None:

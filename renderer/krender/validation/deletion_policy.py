@@ -7,7 +7,7 @@ from collections.abc import Collection
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import dig
-from krender.load.options import Settings
+from krender.core.options import Settings
 
 
 def policy_problem(

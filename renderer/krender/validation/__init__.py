@@ -1,0 +1,1 @@
+"""What Kubernetes and kro refuse, where more than one stage must ask."""
