@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from krender.assembly.finishing import finish
+from krender.assembly.gathering import Assembly
 from krender.authoring.compositions import Composition, checked_composition
 from krender.authoring.declarations import Declarations, Plain, Published, collecting
 from krender.authoring.instances import Instance, as_spec
 from krender.checks.silences import unknown_silences
-from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest, user_location
 from krender.core.options import Rendered, Settings
 from krender.core.text import read_bytes
@@ -23,7 +24,7 @@ from krender.load.settings import load_settings
 def render(sources: Sequence[Source], settings: Settings) -> Rendered:
     assembly, declarations = _load(sources, settings)
     if not declarations.groups:
-        return assembly.finish()
+        return finish(assembly)
     from krender.groups.tree import finish_groups
 
     return finish_groups(assembly, declarations, _load)
@@ -74,7 +75,7 @@ def render_composition(
     assembly = Assembly(known, Problems(), publish_all=True)
     with collecting(Declarations(known)):
         assembly.add([one])
-    return assembly.finish()
+    return finish(assembly)
 
 
 def _read_yaml(file: Path, settings: Settings) -> tuple[list[Plain], list[Diagnostic]]:

@@ -7,8 +7,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from krender.assembly.finishing import finish
+from krender.assembly.gathering import Assembly
 from krender.authoring.declarations import Plain
-from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Location, Problems, RenderError
 from krender.load.settings import load_settings
 from tests.checks.cases import LEGAL, MISTAKES
@@ -40,7 +41,7 @@ def in_memory(objects, external):
     places = (Location("app.py", n) for n in range(1, len(objects) + 1))
     assembly.add([Plain(*each, hand_written=True) for each in zip(objects, places, strict=True)])
     try:
-        return assembly.finish().warnings
+        return finish(assembly).warnings
     except RenderError as error:
         return error.diagnostics
 

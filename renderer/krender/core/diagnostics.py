@@ -19,7 +19,7 @@ from krender.core.frozen import frozen
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 SHOWN_FROM: list[str] = []  # the user's working directory, in a process that has left it
 VENDORED: set[str] = set()  # the libraries' files that were imported from the project
-_PIPELINE = os.path.join(PACKAGE_FOLDER, "compile", "assembly.py")
+_ASSEMBLY = os.path.join(PACKAGE_FOLDER, "assembly", "")
 _NOT_THE_USERS = (PACKAGE_FOLDER, "<", sysconfig.get_path("stdlib") + os.sep)
 _CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
 _SECRET_WORDS = re.compile(r"(?i)secret|passw|token|credential|string_?data|api_?key")
@@ -135,7 +135,7 @@ def user_location(path: str = "") -> Location | None:
     frame = sys._getframe(1)
     while not is_user_file(frame.f_code.co_filename):
         # Whoever started the render did not write the line at fault.
-        if frame.f_back is None or frame.f_code.co_filename == _PIPELINE:
+        if frame.f_back is None or frame.f_code.co_filename.startswith(_ASSEMBLY):
             return None
         frame = frame.f_back
     return Location(frame.f_code.co_filename, _line_naming(path, frame) if path else frame.f_lineno)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from krender.core import keys
 
 Object = dict[str, Any]
+GroupKind = tuple[str, str]
 MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
 
 

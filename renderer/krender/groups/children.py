@@ -7,9 +7,9 @@ import posixpath
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from krender.assembly.gathering import Assembly
 from krender.authoring.apps import Application
 from krender.authoring.declarations import Declarations, Plain
-from krender.compile.assembly import Assembly
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.options import Settings
 from krender.groups.origins import Origin

@@ -26,7 +26,7 @@ from krender.emit.order import kinds_used
 from krender.groups.manifests import IN_CLUSTER
 
 if TYPE_CHECKING:
-    from krender.compile.assembly import Assembly
+    from krender.assembly.gathering import Assembly
 
 HOME = "in-cluster"  # the cluster that Argo CD runs in
 CLAIMS = ("Application", "Image", "SecretValues")  # the same for every cluster

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from krender.assembly.gathering import Assembly
 from krender.checks.objects import field_problems
 from krender.checks.world import World
-from krender.compile.assembly import Assembly
 from krender.core.objects import Object, dig, group_kind, is_crd, is_rgd, served_kind
 from krender.core.options import Rendered
 from krender.rgd.kinds import rgds_by_kind

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from krender.assembly.finishing import finish
+from krender.assembly.gathering import Assembly
 from krender.authoring.apps import Application, Group
 from krender.authoring.declarations import Declarations, Plain
 from krender.checks.declared import Declared
 from krender.checks.survey import Survey
 from krender.checks.warnings import weighed
-from krender.compile.assembly import Assembly
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.objects import Object, identity
@@ -179,7 +180,7 @@ class _Parent:
                     self.neighbours[name].absorb(each)
             else:
                 self.neighbours[cluster].teach(assembly)
-                rendered = assembly.finish()
+                rendered = finish(assembly)
                 self.neighbours[cluster].add(assembly, rendered)
                 contents = rendered_contents(assembly, rendered, app.name, cluster)
         except Unreadable as unreadable:
@@ -211,7 +212,7 @@ class _Parent:
 
     def _own(self, owner: str | None, cluster: str) -> tuple[Rendered | None, Contents]:
         try:
-            rendered = self.assembly.finish()
+            rendered = finish(self.assembly)
         except RenderError as error:
             has_errors = self.problems.has_errors
             own = [x for x in error.diagnostics if x.code != "NOTHING_RENDERED" or not has_errors]

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from krender.assembly.finishing import finish
+from krender.assembly.gathering import Assembly
 from krender.authoring.declarations import Declarations, collecting
-from krender.compile.assembly import Assembly
 from krender.compile.compositions import Compiled
 from krender.core import keys
 from krender.core.diagnostics import Problems
@@ -45,7 +46,7 @@ def render_text(text: str, settings: Settings, catalog: Catalog) -> Trial:
         with collecting(declarations), as_refusal():
             exec(compile_rewritten(text, FILE), vars(module))
             assembly.add([item for _, item in declarations.items])
-            objects = assembly.finish().objects
+            objects = finish(assembly).objects
     finally:
         del sys.modules[_MODULE]
     sources = {}

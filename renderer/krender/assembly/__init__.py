@@ -1,0 +1,1 @@
+"""Takes what one render declares through compile, check and emit."""
