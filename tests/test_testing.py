@@ -5,7 +5,10 @@ import sys
 
 WEBAPP = """
 from helpers import is_set
-from krender import Field, Model, composition, resource, simple
+from krender import Field, Model, assume_exists, composition, resource, simple
+from krender import env, secrets, yaml_file
+
+assume_exists("ServiceAccount", "worker")
 
 
 class WebAppSpec(Model):
@@ -49,12 +52,23 @@ def webapp(spec: WebAppSpec) -> WebAppStatus:
     return WebAppStatus(
         ready=app.status.readyReplicas >= app.spec.replicas, url=f"http://{svc.spec.clusterIP}"
     )
+
+
+class Env(env.Contract):
+    db: secrets.Backend = env.secret("db", keys={"url": "DB_URL"})
+
+
+@composition(api_version="example.com/v1alpha1", kind="Worker")
+def worker(spec: WebAppSpec) -> None:
+    yaml_file("_*.yaml")
+    variables = Env(db=secrets.existing()).bind()
+    simple.Job(id="job", name=spec.name, image=spec.image, env=variables, service_account="worker")
 """
 
 SUITE = """
 import pytest
-from krender import testing
-from webapp import WebAppSpec, webapp
+from krender import integrations, testing
+from webapp import WebAppSpec, webapp, worker
 
 
 def preview(**fields):
@@ -112,6 +126,19 @@ def test_an_instance_that_would_fail_is_refused():
         preview(zones=["x"], replicas=0)
 
 
+def test_a_contract_yaml_and_what_the_file_assumes():
+    found = testing.expand(worker, {"name": "a", "namespace": "shop", "image": "i"})
+    assert found["configMapSettings"]["data"] == {"a": "b"}
+    assert found["job"]["spec"]["template"]["spec"]["containers"][0]["env"][0]["name"] == "DB_URL"
+    assert [each.location.file.endswith("_empty.yaml") for each in found.warnings] == [True]
+
+
+def test_an_integration_in_direct_mode():
+    found = testing.expand(integrations.runtime.bootstrap, {"version": "0.9.4"}, mode="direct")
+    assert found["release"]["spec"]["chart"]["spec"]["version"] == "0.9.4"
+    assert len(found.namespaces) == 2
+
+
 def test_pytest_still_explains_an_assertion():
     with pytest.raises(AssertionError, match="assert 2 == 3"):
         assert preview()["app"]["spec"]["replicas"] == 3
@@ -125,6 +152,9 @@ def test_a_users_suite_passes(tmp_path):
     (tests / "test_suite.py").write_text(SUITE.lstrip())
     (tmp_path / "webapp.py").write_text(WEBAPP)
     (tmp_path / "helpers.py").write_text("def is_set(value):\n    return value is not None\n")
+    settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: b}}"
+    (tmp_path / "_settings.yaml").write_text(settings)
+    (tmp_path / "_empty.yaml").write_text("")
     (tests / "conftest.py").write_text("import webapp\n")
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--tb=short"],
@@ -132,7 +162,7 @@ def test_a_users_suite_passes(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert "7 passed" in done.stdout, done.stdout + done.stderr
+    assert "9 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_the_plugin_imports_neither_pydantic_nor_the_evaluator():

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from krender.assembly.finishing import finish
 from krender.assembly.gathering import Assembly
 from krender.authoring.compositions import Composition, checked_composition
-from krender.authoring.declarations import Declarations, Plain, Published, collecting
+from krender.authoring.declarations import (
+    Declarations,
+    Plain,
+    Published,
+    assumed_on_import,
+    collecting,
+)
 from krender.authoring.instances import Instance, as_spec
 from krender.checks.silences import unknown_silences
 from krender.core.diagnostics import Diagnostic, Location, Problems, suggest, user_location
@@ -73,9 +80,15 @@ def render_composition(
     home = namespace if comp.namespaced else None
     one = Instance(comp, name, home, as_spec(comp, spec), artifacts, {}, {}, None, where)
     assembly = Assembly(known, Problems(), publish_all=True)
-    with collecting(Declarations(known)):
+    declarations, defined = Declarations(known), comp.definition.location
+    declarations.assumed += assumed_on_import.get(defined.file, ()) if defined else ()
+    with collecting(declarations):
         assembly.add([one])
-    return finish(assembly)
+    assembly.problems.add(*declarations.warnings)
+    # Direct mode renders neither the RGDs nor the instance, and a preview needs both.
+    unrendered = [each.object for each in assembly.outputs if known.mode == "direct"]
+    rendered = finish(assembly)
+    return replace(rendered, objects=(*unrendered, *rendered.objects))
 
 
 def _read_yaml(file: Path, settings: Settings) -> tuple[list[Plain], list[Diagnostic]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from krender.authoring.declarations import collector
+from krender.authoring.declarations import assumed_on_import, collector
 from krender.core.assumed import Assumed, fault_of
 from krender.core.diagnostics import refuse, user_location
 from krender.expr.types import STRING
@@ -34,6 +34,8 @@ def assume(given: Assumed) -> None:
         run.assumed.append(assumed)
     elif (declarations := collector()) is not None:
         declarations.assumed.append(assumed)
+    elif assumed.location is not None:
+        assumed_on_import.setdefault(assumed.location.file, []).append(assumed)
 
 
 def _text(value: Any, run: Session | None) -> Any:

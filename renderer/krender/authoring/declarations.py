@@ -52,6 +52,8 @@ class Declarations:
 
 
 _open: list[Declarations] = []
+# By file, what is assumed outside a render, as when a test imports a composition file.
+assumed_on_import: dict[str, list[Assumed]] = {}
 
 
 @contextmanager
