@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 import pytest
 
-from krender.authoring.model_types import from_cluster, to_cluster
+from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Field, Model
 from krender.authoring.patterns import matcher
 from krender.compile import simpleschema

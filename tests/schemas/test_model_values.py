@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import pytest
 
-from krender.authoring.model_types import from_cluster, to_cluster
+from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Field, Model
 from krender.core.diagnostics import RenderError
 
