@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from krender.authoring.patterns import matcher
+from krender.authoring.models.patterns import matcher
 from krender.core.diagnostics import RenderError
 from krender.core.simpleschema import to_openapi, with_defaults
 from krender.core.yaml_lines import steps_of

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 import pydantic
 import pytest
 
-from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Field, Model
-from krender.authoring.patterns import matcher
+from krender.authoring.models.patterns import matcher
+from krender.authoring.models.values import from_cluster, to_cluster
 from krender.compile import simpleschema
 from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.simpleschema import simple_schema

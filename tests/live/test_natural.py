@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 
-from krender.authoring.model_values import to_cluster
+from krender.authoring.models.values import to_cluster
 from tests.live.kro_support import assert_kro_agrees
 from tests.natural import harness
 from tests.natural.cases import EXPRESSIONS, STATEMENTS

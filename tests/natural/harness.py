@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal
 
 from krender import Field, Model, cel, composition
-from krender.authoring.model_values import to_cluster
+from krender.authoring.models.values import to_cluster
 from krender.core.options import Settings
 from krender.emit.rgd import named, written
 from krender.expr.checker import check

@@ -4,8 +4,8 @@ import types
 
 import pytest
 
-from krender.authoring.model_fields import model_type
-from krender.authoring.model_source import field_location
+from krender.authoring.models.fields import model_type
+from krender.authoring.models.source import field_location
 from krender.compile.simpleschema import simple_schema
 from krender.core.diagnostics import RenderError
 from krender.expr.types import DYN, INT, STRING, MapOf

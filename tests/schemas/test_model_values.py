@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 import pytest
 
-from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Field, Model
+from krender.authoring.models.values import from_cluster, to_cluster
 from krender.core.diagnostics import RenderError
 
 

@@ -41,8 +41,8 @@ _T = TypeVar("_T")
 
 
 def _type(python: Any) -> Type:
-    from krender.authoring.model_fields import model_type
-    from krender.authoring.model_shapes import shape_of
+    from krender.authoring.models.fields import model_type
+    from krender.authoring.models.shapes import shape_of
 
     if python in (list, dict):
         return ListOf(DYN) if python is list else MapOf(DYN)

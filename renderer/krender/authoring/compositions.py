@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import Any, Concatenate, Generic, Literal, TypeVar
 
 from krender.authoring.declarations import Published, checked_wave, declare
-from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
+from krender.authoring.models.fields import model_type
 from krender.core.diagnostics import Location, RenderError, refuse, user_location
 from krender.core.frozen import frozen
 from krender.core.keys import ARTIFACT_BINDINGS_FIELD

@@ -16,8 +16,8 @@ from krender.authoring.compositions import (
     define,
     with_extras,
 )
-from krender.authoring.model_fields import model_type
 from krender.authoring.models import Model
+from krender.authoring.models.fields import model_type
 from krender.core.diagnostics import refuse
 
 

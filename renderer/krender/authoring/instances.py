@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from krender.authoring.compositions import Composition, Metadata, Spec, Status, checked_composition
 from krender.authoring.declarations import checked_wave, declare
-from krender.authoring.model_values import from_cluster, to_cluster
 from krender.authoring.models import Model
+from krender.authoring.models.values import from_cluster, to_cluster
 from krender.authoring.plain import as_json
 from krender.core.diagnostics import Location, refuse, user_location
 from krender.core.frozen import frozen

@@ -8,7 +8,7 @@ from typing import Any
 from krender.authoring import artifacts, options
 from krender.authoring.compositions import Composition
 from krender.authoring.handles import handle_of
-from krender.authoring.model_fields import model_fields
+from krender.authoring.models.fields import model_fields
 from krender.authoring.resources import resource, within_scopes
 from krender.authoring.templates import or_default
 from krender.core import keys, provided

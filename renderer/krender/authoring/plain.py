@@ -18,7 +18,7 @@ def as_json(value: Any, path: str = "", *, keep_none: bool = False) -> Any:
     if isinstance(value, enum.Enum):
         value = value.value
     if hasattr(type(value), "model_fields"):
-        from krender.authoring.model_values import to_cluster
+        from krender.authoring.models.values import to_cluster
 
         return to_cluster(value)
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):

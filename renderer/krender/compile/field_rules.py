@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from krender.authoring.field_options import problem
-from krender.authoring.model_fields import at_field, model_fields, model_type
-from krender.authoring.model_shapes import Shape
-from krender.authoring.model_source import field_location
-from krender.authoring.model_values import to_json
+from krender.authoring.models.fields import at_field, model_fields, model_type
+from krender.authoring.models.options import problem
+from krender.authoring.models.shapes import Shape
+from krender.authoring.models.source import field_location
+from krender.authoring.models.values import to_json
 from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
 from krender.core.frozen import frozen
 from krender.expr.types import ListOf, Struct

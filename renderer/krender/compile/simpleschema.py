@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from krender.authoring.field_options import Options, bad_option, problem
-from krender.authoring.model_fields import ModelField, at_field, model_fields
-from krender.authoring.model_shapes import Shape, unsupported
-from krender.authoring.model_values import to_json
+from krender.authoring.models.fields import ModelField, at_field, model_fields
+from krender.authoring.models.options import Options, bad_option, problem
+from krender.authoring.models.shapes import Shape, unsupported
+from krender.authoring.models.values import to_json
 from krender.compile.field_rules import check_rules
 from krender.core import keys
 from krender.core.diagnostics import Problems

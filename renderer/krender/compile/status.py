@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from krender.authoring.compositions import Condition
-from krender.authoring.model_fields import ModelField, model_fields
+from krender.authoring.models.fields import ModelField, model_fields
 from krender.compile.resources import Graph
 from krender.compile.static_types import as_kro_sees_it, openapi, statically
 from krender.core.diagnostics import RenderError, refuse

@@ -9,7 +9,7 @@ from typing import Any
 
 from krender.authoring import artifacts
 from krender.authoring.instances import Instance
-from krender.authoring.model_values import from_cluster, to_cluster
+from krender.authoring.models.values import from_cluster, to_cluster
 from krender.compile.compositions import Compiled
 from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.namespaces import hoisted

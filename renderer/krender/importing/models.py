@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from krender.authoring.model_fields import cluster_name
 from krender.authoring.models import Model
+from krender.authoring.models.fields import cluster_name
 from krender.core.simpleschema import (
     IMMUTABLE_RULE,
     LIST_MAP_KEYS,

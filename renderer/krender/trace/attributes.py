@@ -157,7 +157,7 @@ def _of_model(value: Sym, struct: Struct, model: type, name: str) -> Any:
 
 
 def model_dump(value: Any, *, exclude_none: bool = False, **options: Any) -> Any:
-    from krender.authoring.model_fields import model_fields
+    from krender.authoring.models.fields import model_fields
 
     if unknown := options.keys() - {"mode", "by_alias"}:
         message = f"`model_dump({unknown.pop()}=...)` has no translation"

@@ -174,7 +174,7 @@ def _takes(expected: Type, kinds: Any) -> bool:
 
 
 def _as_entries(model: Any) -> dict[str, Any]:
-    from krender.authoring.model_fields import model_fields
+    from krender.authoring.models.fields import model_fields
 
     return {field.name: getattr(model, name) for name, field in model_fields(type(model)).items()}
 

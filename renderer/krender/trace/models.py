@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from krender.authoring.model_shapes import Shape
-from krender.authoring.model_values import Reader, fill
+from krender.authoring.models.shapes import Shape
+from krender.authoring.models.values import Reader, fill
 from krender.core.diagnostics import user_location
 from krender.expr.types import DOUBLE, INT, Scalar
 from krender.trace.values import Sym, holds_symbolic, is_irregular, running

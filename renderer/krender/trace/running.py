@@ -8,8 +8,8 @@ from dataclasses import replace
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from krender.authoring.model_fields import model_fields, model_type
-from krender.authoring.model_values import fill
+from krender.authoring.models.fields import model_fields, model_type
+from krender.authoring.models.values import fill
 from krender.core.diagnostics import Diagnostic, RenderError, refuse
 from krender.core.options import Settings
 from krender.expr.nodes import Select, Var

@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from krender.authoring.field_options import bad_option, check_options, merged, problem
-from krender.authoring.model_shapes import Shape, shape_of, unsupported
-from krender.authoring.model_source import field_location
 from krender.authoring.models import Model
-from krender.authoring.patterns import matcher
+from krender.authoring.models.options import bad_option, check_options, merged, problem
+from krender.authoring.models.patterns import matcher
+from krender.authoring.models.shapes import Shape, shape_of, unsupported
+from krender.authoring.models.source import field_location
 from krender.core.diagnostics import Problems, RenderError, refuse
 from krender.core.frozen import changed, frozen
 from krender.expr.types import Member, Struct
@@ -137,7 +137,7 @@ def _bad_default(message: str, fix: str) -> RenderError:
 
 
 def _default(info: FieldInfo, shape: Shape) -> Any:
-    from krender.authoring.model_values import checked_default
+    from krender.authoring.models.values import checked_default
 
     # pydantic 2.11 takes its own method for the default of a field called `schema` or `json`.
     if info.is_required() or getattr(info.default, "__qualname__", "").startswith("BaseModel."):

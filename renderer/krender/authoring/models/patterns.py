@@ -13,7 +13,7 @@ from functools import cache
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
-from krender.authoring.field_options import problem
+from krender.authoring.models.options import problem
 from krender.core.diagnostics import RenderError
 
 _ESCAPE = r"\\(?:x\{\w*\}|x\w\w|[pP]\{[^}]{0,40}\}|[pP].|0[0-7]{0,2}|[1-7][0-7]{1,2}|.|$)"

@@ -14,11 +14,11 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any, TypeVar
 
-from krender.authoring.field_options import Options
-from krender.authoring.model_fields import ModelField, model_fields, model_type
-from krender.authoring.model_shapes import Shape
 from krender.authoring.models import Model
-from krender.authoring.patterns import matcher
+from krender.authoring.models.fields import ModelField, model_fields, model_type
+from krender.authoring.models.options import Options
+from krender.authoring.models.patterns import matcher
+from krender.authoring.models.shapes import Shape
 from krender.core.diagnostics import Diagnostic, RenderError, suggest, user_location
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct, Type
 

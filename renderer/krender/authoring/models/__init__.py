@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform
 import pydantic
 from pydantic_core import PydanticUndefined
 
-from krender.authoring.field_options import OPTION_NAMES, Options
-from krender.authoring.model_source import field_location, note_definition
+from krender.authoring.models.options import OPTION_NAMES, Options
+from krender.authoring.models.source import field_location, note_definition
 from krender.core.diagnostics import Diagnostic, RenderError, refuse, suggest, user_location
 
 # `schema`, `json` and `copy` are fair names for fields; the methods they hide are deprecated.
@@ -83,7 +83,7 @@ class Model(pydantic.BaseModel, metaclass=_ModelMeta):
     if not TYPE_CHECKING:  # type checkers derive the constructor from the fields
 
         def __init__(self, /, **values):
-            from krender.authoring.model_values import fill_checked
+            from krender.authoring.models.values import fill_checked
             from krender.trace.models import fill_symbolic, holds_symbolic, note_place
 
             note_place(type(self))

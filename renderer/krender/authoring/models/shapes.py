@@ -9,8 +9,8 @@ from enum import Enum, Flag
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, NewType, Union, get_args, get_origin
 
-from krender.authoring.field_options import Options, merged, problem
 from krender.authoring.models import Model
+from krender.authoring.models.options import Options, merged, problem
 from krender.core.diagnostics import RenderError
 from krender.core.frozen import frozen
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct, Type
