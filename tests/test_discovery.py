@@ -8,7 +8,8 @@ import pytest
 from krender.cli.discover import claims
 from krender.core.diagnostics import RenderError
 from krender.emit.tree import write_tree
-from krender.load.discovery import find_sources, imports_krender
+from krender.load.discovery import find_sources
+from krender.load.imports import imports_krender
 from krender.load.settings import load_settings
 from tests.cli_support import config_map, config_map_yaml, write
 

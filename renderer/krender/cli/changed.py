@@ -15,10 +15,8 @@ from krender.cli.reports import format_option, report
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.yamlio import dump_all
 from krender.load.discovery import Scout
-from krender.load.imports import SETTINGS_FILE
+from krender.load.imports import MANIFEST_SUFFIXES, SETTINGS_FILE
 from krender.load.settings import folder_of, load_settings
-
-_MANIFESTS = (".yaml", ".yml", ".json")
 
 
 @click.command("check-changed")
@@ -65,7 +63,7 @@ def _in_project(settings: Path, changed: Sequence[Path]) -> Iterator[tuple[Path,
     with suppress(RenderError):  # each render reports it
         crds = load_settings(root).crds
     for_all = any(x.name == SETTINGS_FILE or any(map(x.is_relative_to, crds)) for x in changed)
-    has_manifest = any(file.suffix in _MANIFESTS for file in changed)
+    has_manifest = any(file.suffix in MANIFEST_SUFFIXES for file in changed)
     python = {str(file) for file in changed if file.suffix == ".py"}
     touched = {
         folder
@@ -105,7 +103,7 @@ def _reads_above(file: str) -> bool:
 
 def _is_whole_rgd(file: Path) -> bool:
     """And so neither a Helm template nor a kustomize patch."""
-    text = _content(file) if file.suffix in _MANIFESTS[:2] else b""
+    text = _content(file) if file.suffix in MANIFEST_SUFFIXES[:2] else b""
     if re.search(rb"(?<!\$)\{\{-? *[.$a-z]", text) and any(
         (each / "Chart.yaml").exists() for each in file.parents
     ):

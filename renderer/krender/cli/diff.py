@@ -15,8 +15,8 @@ from krender.cli.rendering import render_options, render_paths
 from krender.core.diagnostics import RenderError
 from krender.core.objects import Object, is_crd
 from krender.core.options import Rendered
-from krender.emit.tree import STAMP
 from krender.load.discovery import find_sources
+from krender.load.generated import STAMP
 from krender.load.settings import load_settings
 
 # These say how the change is made or judged, and the old side may well be refused under them.

@@ -18,6 +18,7 @@ from krender.core.objects import Object, dig, group_kind, is_rgd, labels
 from krender.core.options import Rendered
 from krender.core.yamlio import dump_all, load_objects
 from krender.expr.values import Unknown
+from krender.load.imports import MANIFEST_SUFFIXES
 from krender.load.settings import load_settings
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def expand(path: Path, observed: tuple[Path, ...], show_secrets: bool, **options
 
 def rendered_input(path: Path, options: dict[str, Any]) -> Rendered:
     """A YAML file or stdin as it is, and anything else rendered."""
-    if path == Path("-") or (path.suffix in (".yaml", ".yml", ".json") and not path.is_dir()):
+    if path == Path("-") or (path.suffix in MANIFEST_SUFFIXES and not path.is_dir()):
         return Rendered(tuple(_load(path)))
     return render_paths([path], **options)
 

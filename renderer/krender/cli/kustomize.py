@@ -14,8 +14,8 @@ from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.core.objects import Object, dig
 from krender.core.options import Rendered
 from krender.core.yamlio import dump_all, load_documents
-from krender.load.discovery import GENERATOR_TYPE
 from krender.load.flags import FLAGS, Flag, read_options
+from krender.load.pass_through import GENERATOR_TYPE
 
 _PATH = Flag("path", "path", "string", "The file or folder to render.", parse=str)
 _CONFIG_KEYS = ("apiVersion", "kind", "metadata", "spec")

@@ -14,10 +14,9 @@ from krender.core.objects import Object, dig, is_crd, is_rgd, served_kind
 from krender.core.text import read_bytes
 from krender.core.yamlio import load_documents, load_objects
 from krender.load.discovery import find_sources
-from krender.load.imports import KUSTOMIZATIONS, SETTINGS_FILE
+from krender.load.imports import KUSTOMIZATIONS, MANIFEST_SUFFIXES, SETTINGS_FILE
 from krender.load.settings import folder_of, load_settings
 
-_SUFFIXES = (".yaml", ".yml", ".json")
 _RGD, _CRD = b"ResourceGraphDefinition", b"CustomResourceDefinition"
 _NOT_MANIFESTS = ("Chart.yaml", "pyvenv.cfg")  # a folder with one of these is not entered
 
@@ -94,7 +93,7 @@ class _Tree:
 
     def files(self, folder: Path) -> list[Path]:
         """Of a kustomization, only its `resources`, since a patch is a part of an object."""
-        names = [x for x in _names(folder) if x.endswith(_SUFFIXES) or x in KUSTOMIZATIONS]
+        names = [x for x in _names(folder) if x.endswith(MANIFEST_SUFFIXES) or x in KUSTOMIZATIONS]
         for name in (each for each in names if each in KUSTOMIZATIONS):
             listed: Any = None
             with suppress(RenderError):
@@ -118,7 +117,9 @@ class _Tree:
         """By group and kind, the files that define it. One that does not load defines nothing."""
         found: dict[tuple[str, str], list[Path]] = {}
         for file in dict.fromkeys(x for folder in folders for x in self.files(folder)):
-            if file.suffix in _SUFFIXES and (_RGD in self.read(file) or _CRD in self.read(file)):
+            if file.suffix in MANIFEST_SUFFIXES and (
+                _RGD in self.read(file) or _CRD in self.read(file)
+            ):
                 with suppress(RenderError):
                     objects = [obj for obj, _ in load_objects(self.read(file), str(file))]
                     for kind in filter(None, map(_defined_kind, objects)):

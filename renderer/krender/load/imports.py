@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "krender.toml"
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 Import = tuple[str, int]  # a dotted name, with a relative import's leading dots, and its line

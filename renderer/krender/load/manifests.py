@@ -13,10 +13,8 @@ from krender.core.objects import dig, group_kind
 from krender.core.text import check_inside, empty_file, is_blank, read_bytes
 from krender.core.yamlio import load_objects
 from krender.load.globs import listing, matching
-from krender.load.imports import KUSTOMIZATIONS
+from krender.load.imports import KUSTOMIZATIONS, MANIFEST_SUFFIXES
 from krender.load.kustomization import Document, Kustomization, is_remote, kustomization_in
-
-SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Manifests(NamedTuple):
@@ -84,7 +82,7 @@ def _matches(path: str, base: Path, root: Path) -> list[Path]:
 
 def _is_bystander(match: Path, root: Path) -> bool:
     """A file that `*` matches beside the manifests, such as a README or a script."""
-    if match.is_dir() or match.suffix in SUFFIXES or match.name in KUSTOMIZATIONS:
+    if match.is_dir() or match.suffix in MANIFEST_SUFFIXES or match.name in KUSTOMIZATIONS:
         return False
     return match.suffix in (".md", ".py") or not _names_a_kind(match, root)
 
@@ -104,7 +102,9 @@ def _files(match: Path) -> list[Path]:
         return [match]
     if file := kustomization_in(match):
         return [file]
-    return [each for each in listing(match) if each.suffix in SUFFIXES and not each.is_dir()]
+    return [
+        each for each in listing(match) if each.suffix in MANIFEST_SUFFIXES and not each.is_dir()
+    ]
 
 
 def _documents(file: Path, root: Path) -> Iterator[Document]:
@@ -131,7 +131,7 @@ def _nearest(path: str, base: Path) -> str:
 
 def _passed_over(path: str, base: Path, root: Path, matches: list[Path]) -> Iterator[Path]:
     stem, suffix = os.path.splitext(path)
-    if suffix in SUFFIXES[:2] and stem.endswith("*"):
+    if suffix in MANIFEST_SUFFIXES[:2] and stem.endswith("*"):
         yield from (x for x in matching(f"{stem}.*", base, root) if _looks_like_yaml(x.name))
     for folder in (each for each in matches if each.is_dir() and not kustomization_in(each)):
         for at, below, names in os.walk(folder):
@@ -140,4 +140,4 @@ def _passed_over(path: str, base: Path, root: Path, matches: list[Path]) -> Iter
 
 
 def _looks_like_yaml(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+    return name.lower().endswith(MANIFEST_SUFFIXES)

@@ -10,10 +10,8 @@ from krender.core.diagnostics import RenderError
 from krender.core.objects import Object, is_crd, is_rgd, served_kind
 from krender.core.simpleschema import PRESERVE_UNKNOWN, spec_schema
 from krender.core.yamlio import load_objects
-from krender.load.imports import KUSTOMIZATIONS
+from krender.load.imports import KUSTOMIZATIONS, MANIFEST_SUFFIXES
 from krender.schemas.catalog import Catalog
-
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class RgdCatalog(Catalog):
@@ -48,7 +46,7 @@ def catalog_of(objects: Sequence[Object], crds: Iterable[Path] = ()) -> RgdCatal
 def stored_objects(paths: Iterable[Path]) -> list[Object]:
     """From the files and folders that `crds` names in krender.toml."""
     files = [x for path in paths for x in (sorted(path.rglob("*")) if path.is_dir() else [path])]
-    documents = [x for x in files if x.suffix in _SUFFIXES and x.name not in KUSTOMIZATIONS]
+    documents = [x for x in files if x.suffix in MANIFEST_SUFFIXES and x.name not in KUSTOMIZATIONS]
     return [obj for x in documents for obj, _ in load_objects(x.read_bytes(), str(x))]
 
 
