@@ -16,13 +16,12 @@ from krender.checks.subjects import Subject
 from krender.checks.values import UNKNOWN, Symbol, holds_unknown
 from krender.core.diagnostics import RenderError
 from krender.core.objects import Object
-from krender.core.simpleschema import with_defaults
+from krender.core.simpleschema import LIST_MAP_KEYS, LIST_TYPE, VALIDATIONS, with_defaults
 from krender.expr.functions.regex import searcher
 from krender.expr.values import EvaluationError
 
 _Schema = Mapping[str, Any]
 _TYPED = ("type", "enum", "required", "additionalProperties")
-_RULES = "x-kubernetes-validations"
 _DEMANDS = {
     "pattern": "must match `{}`",
     "minimum": "must be at least {}",
@@ -37,7 +36,7 @@ _DEMANDS = {
     "oneOf": "must have exactly one of the forms {}",
     "anyOf": "must have one of the forms {}",
     "not": "must not have the form {}",
-    "x-kubernetes-list-type": "has one item twice",
+    LIST_TYPE: "has one item twice",
 }
 
 
@@ -52,7 +51,7 @@ def check_custom(subject: Subject, obj: Object, schema: _Schema) -> None:
         if keyword in _TYPED or holds_unknown(error.instance) or _is_sealed(error.instance):
             continue
         # The library's own message would show the value, which may be a secret.
-        demand = error.message if keyword == _RULES else _demand(keyword, error)
+        demand = error.message if keyword == VALIDATIONS else _demand(keyword, error)
         field = f"`{next((x for x in reversed(steps) if isinstance(x, str)), subject.kind)}`"
         fix = "change the value, or bring the project's copy of the CRD up to date"
         subject.error("INVALID_VALUE", steps, f"{field} of {subject} {demand}", fix, demand)
@@ -89,7 +88,7 @@ def _pattern(_: Any, pattern: str, value: Any, _schema: _Schema) -> Iterator[Val
 
 def _list_type(_: Any, type_: str, items: Any, schema: _Schema) -> Iterator[ValidationError]:
     if isinstance(items, list) and type_ in ("set", "map") and not holds_unknown(items):
-        keys = schema.get("x-kubernetes-list-map-keys", ())
+        keys = schema.get(LIST_MAP_KEYS, ())
         named = ([x.get(key) for key in keys] if keys and type(x) is dict else x for x in items)
         if len({json.dumps(each, sort_keys=True) for each in named}) < len(items):
             yield ValidationError("")
@@ -140,5 +139,5 @@ def _is_broken(rule: str, value: Any) -> bool:
 
 _Validator = validators.extend(  # type: ignore[no-untyped-call]
     Draft4Validator,
-    {"pattern": _pattern, "x-kubernetes-list-type": _list_type, _RULES: _rules, "$ref": None},
+    {"pattern": _pattern, LIST_TYPE: _list_type, VALIDATIONS: _rules, "$ref": None},
 )

@@ -6,8 +6,8 @@ import binascii
 from typing import Any
 
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps
 from krender.core.diagnostics import suggest
+from krender.core.objects import Steps
 from krender.expr.nodes import Select, Ternary, walk
 from krender.expr.types import BYTES, Dyn, ListOf, MapOf, Scalar, Struct, Type
 from krender.rgd.graph import Expression, Resource

@@ -8,9 +8,10 @@ from typing import Any
 
 from krender.checks.source_lines import line_of
 from krender.checks.subjects import Finding, Origin, Subject
-from krender.checks.values import Steps, listing
+from krender.checks.values import listing
 from krender.checks.warnings import is_silenced_at
 from krender.core.diagnostics import Diagnostic, Location
+from krender.core.objects import Steps
 from krender.expr.access import step
 from krender.expr.nodes import Literal, walk
 from krender.expr.printer import for_message

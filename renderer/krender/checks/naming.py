@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, at, is_text, mapping
-from krender.validation.names import is_data_key, is_dns_name, is_label_value
+from krender.checks.values import at, is_text, mapping
+from krender.core.objects import Steps
+from krender.validation.names import is_data_key, is_dns_name, is_label_key, is_label_value
 
 _LABEL = "lower-case letters, digits and `-`, with a letter or digit at each end"
 _SUBDOMAIN = (
@@ -34,7 +34,7 @@ def check_metadata(subject: Subject, obj: dict[str, Any], *, has_schema: bool) -
     check_label_name(subject, metadata.get("namespace"), ("metadata", "namespace"), "a namespace")
     check_labels(subject, metadata.get("labels"), ("metadata", "labels"))
     for key in mapping(metadata.get("annotations")):
-        if not _is_label_key(str(key).lower()):
+        if not is_label_key(str(key).lower()):
             message = f"`{key}` cannot be an annotation's key, in {subject}"
             fix = "write `name` or `example.com/name`, with up to 63 letters, digits and -._"
             subject.error("INVALID_NAME", ("metadata", "annotations", key), message, fix, key)
@@ -72,7 +72,7 @@ def check_label_name(subject: Subject, name: Any, steps: Steps, what: str) -> No
 
 def check_labels(subject: Subject, labels: Any, steps: Steps) -> None:
     for key, value in labels.items() if isinstance(labels, dict) else ():
-        if not _is_label_key(key):
+        if not is_label_key(key):
             message = f"`{key}` cannot be a label's key, in {subject}"
             fix = "write `name` or `example.com/name`, with a name that could be a label's value"
             subject.error("INVALID_NAME", (*steps, key), message, fix, key)
@@ -84,10 +84,3 @@ def check_labels(subject: Subject, labels: Any, steps: Steps) -> None:
             )
             message = f"the value of the label `{key}` of {subject} {how}"
             subject.error("INVALID_VALUE", (*steps, key), message, fix, value)
-
-
-@lru_cache(maxsize=1024)
-def _is_label_key(key: str) -> bool:
-    prefix, slash, name = str(key).rpartition("/")
-    in_domain = not slash or (len(prefix) <= 253 and is_dns_name(prefix, True))
-    return in_domain and name != "" and is_label_value(name)

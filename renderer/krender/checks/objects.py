@@ -14,6 +14,7 @@ from krender.core.objects import (
     is_namespace,
     is_rgd,
     labels,
+    resources_of,
     served_kind,
 )
 from krender.core.options import Settings
@@ -70,8 +71,7 @@ def written_by_hand(output: Output, settings: Settings) -> Iterator[Diagnostic]:
         )
         fix = "remove it, and render once with `--migrate-v032` or `--allow-breaking KIND`"
         yield Diagnostic("RESERVED_KEY", message, fix, where, str(identity(obj)))
-    resources = dig(obj, "spec", "resources") if is_rgd(obj) else None
-    for each in resources if isinstance(resources, list) and not output.generated else ():
+    for each in resources_of(obj) if is_rgd(obj) and not output.generated else ():
         if found := written_policy_problem(dig(each, "template"), settings):
             yield replace(found, location=where, path=f"{identity(obj)}: {dig(each, 'id')}")
         if (dig(each, "template", "apiVersion"), dig(each, "template", "kind")) == (

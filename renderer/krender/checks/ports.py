@@ -7,7 +7,6 @@ from typing import Any
 
 from krender.checks.subjects import Subject
 from krender.checks.values import (
-    Steps,
     Symbol,
     all_of,
     at,
@@ -18,6 +17,7 @@ from krender.checks.values import (
     listing,
     repeats,
 )
+from krender.core.objects import Steps
 
 _CALLERS = (
     *(("readinessProbe",), ("livenessProbe",), ("startupProbe",)),

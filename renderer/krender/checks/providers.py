@@ -6,10 +6,10 @@ from typing import Any
 
 from krender.checks.naming import check_data_keys
 from krender.checks.subjects import Subject, named
-from krender.checks.values import UNKNOWN, Steps, all_of, at, entries, is_text, mapping
+from krender.checks.values import UNKNOWN, all_of, at, entries, is_text, mapping
 from krender.checks.world import Provider
 from krender.core.assumed import Assumed
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 
 _Keys = frozenset[str] | None
 _TLS_KEYS = frozenset({"tls.crt", "tls.key", "ca.crt"})

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, mapping
+from krender.checks.values import mapping
+from krender.core.objects import Steps
 from krender.expr.values import EvaluationError
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from krender.checks.subjects import Subject, named
-from krender.checks.values import Steps, correction, entries, is_name, is_text, listing
+from krender.checks.values import correction, entries, is_name, is_text, listing
+from krender.core.objects import Steps
 
 _IN_EVERY_NAMESPACE = {("ServiceAccount", "default"), ("ConfigMap", "kube-root-ca.crt")}
 _USER_ROLES = ("cluster-admin", "admin", "edit", "view")

@@ -7,9 +7,9 @@ from typing import Any
 from krender.checks.references import how_to_declare
 from krender.checks.selectors import Selector, of_selector
 from krender.checks.subjects import Subject
-from krender.checks.values import UNKNOWN, Steps, at, entries
+from krender.checks.values import UNKNOWN, at, entries
 from krender.checks.world import Labelled, World
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 
 
 def selected(

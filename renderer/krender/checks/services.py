@@ -11,11 +11,11 @@ from krender.checks.references import Reference, how_to_declare, needs, resolve
 from krender.checks.selections import selected
 from krender.checks.selectors import Selector, of_labels, selects
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, all_of, at, entries, is_name, is_text, listing, mapping
+from krender.checks.values import all_of, at, entries, is_name, is_text, listing, mapping
 from krender.checks.workloads import check_workload
 from krender.checks.world import Labelled, Provider, World
 from krender.core.diagnostics import suggest
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 
 
 class Service(NamedTuple):

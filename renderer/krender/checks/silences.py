@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest
+from krender.core.diagnostics import Diagnostic, Location, RenderError, did_you_mean
 from krender.core.options import Settings
 from krender.core.text import decode, read_bytes
 from krender.load.imports import SETTINGS_FILE
@@ -37,9 +37,8 @@ def _fault(code: str) -> tuple[str, str] | None:
     if level:
         return f"{code} is never a warning, so it cannot be silenced", "remove it from the silence"
     warnings = [each for each, level in levels().items() if "warning" in level]
-    fix = suggest(code, warnings)
     listed = "write it as the warning does; `krender explain` lists the codes"
-    return f"there is no code `{code}` to silence", listed if fix.startswith("use one") else fix
+    return f"there is no code `{code}` to silence", did_you_mean(code, warnings) or listed
 
 
 def _warning(message: str, fix: str, where: Location) -> Diagnostic:

@@ -9,7 +9,7 @@ from typing import Any
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import annotations as annotations_of
-from krender.core.objects import dig, group_kind, identity, is_rgd
+from krender.core.objects import dig, extent, group_kind, identity, is_rgd, resources_of
 from krender.core.output import Output
 
 STORED_BYTES = (1536 - 2) << 10  # etcd's default, less what the API server and kro add
@@ -28,7 +28,7 @@ def as_json(output: Output) -> str:
 
 def size_problems(output: Output, text: str) -> Iterator[Diagnostic]:
     """`text` is the object as JSON."""
-    if text.count("{") + text.count("[") > DEPTH and _depth(output.object) > DEPTH:
+    if text.count("{") + text.count("[") > DEPTH and extent(output.object)[0] > DEPTH:
         message = f"{_name(output)} is nested more than {DEPTH} levels deep"
         yield Diagnostic("OBJECT_TOO_DEEP", message, "flatten it", output.location)
     elif len(text) * _MOST_BYTES_A_CHARACTER > ANNOTATION_BYTES // 2:
@@ -39,10 +39,9 @@ def size_problems(output: Output, text: str) -> Iterator[Diagnostic]:
 
 def _unstorable(output: Output, size: int) -> Diagnostic | None:
     obj, fix = output.object, f"split it, or {_SHRINK}"
-    resources = dig(obj, "spec", "resources") if is_rgd(obj) else None
     parts = {
         f"`{dig(each, 'id')}` of {_name(output)}": dig(each, "template")
-        for each in (resources if isinstance(resources, list) else ())
+        for each in (resources_of(obj) if is_rgd(obj) else ())
     }
     for name, part in (parts | {_name(output): obj}).items():
         if (held := _data_bytes(part)) > DATA_BYTES:
@@ -104,14 +103,6 @@ def _as_go_writes(text: str) -> int:
 
 def _bytes(text: str) -> int:
     return len(text.encode(errors="replace"))
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level:
-        inside = (x for each in level for x in (each.values() if type(each) is dict else each))
-        depth, level = depth + 1, [x for x in inside if type(x) in (dict, list)]
-    return depth
 
 
 def _name(output: Output) -> str:

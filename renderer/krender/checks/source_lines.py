@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from krender.core.diagnostics import Location
-
-_Trail = tuple[str | int, ...]
+from krender.core.objects import Steps
 
 
 def line_of(
@@ -38,11 +37,11 @@ def line_of(
     return Location(where.file, min(lines)) if len(lines) == 1 else where
 
 
-def _is_own_name(trail: _Trail, wanted: list[str | int]) -> bool:
+def _is_own_name(trail: Steps, wanted: list[str | int]) -> bool:
     return trail in (("id",), ("name",)) and wanted != ["metadata", "name"]
 
 
-def _shared(trail: _Trail, wanted: list[str | int]) -> int:
+def _shared(trail: Steps, wanted: list[str | int]) -> int:
     """How much of the field's path the trail spells. A short form leaves out some of the start."""
     if trail == ("name",):
         return 2 * (wanted == ["metadata", "name"])
@@ -54,7 +53,7 @@ def _folded(step: str | int) -> str | int:
     return step.replace("_", "").lower() if isinstance(step, str) else step
 
 
-def _parts(node: ast.expr, trail: _Trail) -> Iterator[tuple[_Trail, int, Any]]:
+def _parts(node: ast.expr, trail: Steps) -> Iterator[tuple[Steps, int, Any]]:
     """Each value that is written inside: the keys that lead to it, its line, and its constant."""
     inner: list[tuple[Any, Any, ast.expr]] = []
     if isinstance(node, ast.Call):

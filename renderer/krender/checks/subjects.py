@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from krender.checks.values import Steps
 from krender.core.diagnostics import Location
+from krender.core.objects import Steps
 from krender.expr.nodes import Node
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from krender.core import keys
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Location
 from krender.core.needs import Inventory
-from krender.core.objects import Object, is_rgd, split_api_version
+from krender.core.objects import GroupKind, Object, is_rgd, split_api_version
 from krender.core.options import Settings
 from krender.core.output import Output
 from krender.expr.nodes import Select, walk
@@ -26,7 +26,6 @@ from krender.schemas.catalog import Catalog, Kind
 from krender.validation.metadata import no_schema
 
 _OF_ABSENCE = ("MISSING_REFERENCE", "SELECTS_NOTHING", "NO_HEADLESS_SERVICE")
-_Kind = tuple[str, str]
 
 
 class Survey:
@@ -35,7 +34,7 @@ class Survey:
         settings: Settings,
         catalog: Catalog,
         assumed: Iterable[Assumed],
-        sources: Mapping[_Kind, Templates],
+        sources: Mapping[GroupKind, Templates],
     ) -> None:
         self.catalog, self.destination = catalog, settings.destination_namespace
         self.world = World()
@@ -44,8 +43,8 @@ class Survey:
         self.sources = sources
         self.causes: dict[Diagnostic, list[Finding]] = {}
         self.failed: set[tuple[Origin, str]] = set()  # where an instance is reported already
-        self.unchecked: dict[_Kind, Subject] = {}  # by apiVersion and kind, the first of each
-        self._kinds: dict[_Kind, tuple[str, str, Kind | None]] = {}
+        self.unchecked: dict[GroupKind, Subject] = {}  # by apiVersion and kind, the first of each
+        self._kinds: dict[GroupKind, tuple[str, str, Kind | None]] = {}
 
     def add_object(self, output: Output) -> None:
         obj = output.object
@@ -57,7 +56,7 @@ class Survey:
         else:
             self._check(subject, group, obj)
 
-    def add_expansion(self, kind: _Kind, instance: Output, expansion: Expansion) -> None:
+    def add_expansion(self, kind: GroupKind, instance: Output, expansion: Expansion) -> None:
         source, where = self.sources[kind], instance.location
         origins, source.has_instances = source.origins, True
         unplaced = _is_unplaced(instance.object, expansion.instance)

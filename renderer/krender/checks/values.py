@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeGuard
 
-from krender.core.diagnostics import suggest
+from krender.core.diagnostics import did_you_mean
+from krender.core.objects import Steps
 from krender.expr.nodes import Node, Select, Var
 from krender.expr.printer import for_message
 from krender.expr.types import NULL, STRING, Scalar
 from krender.expr.values import Unknown
 
-Steps = tuple[str | int, ...]
 UNKNOWN = Unknown(())  # it may also be absent
 OWN_NAMESPACE = Select(Select(Var("schema"), "metadata"), "namespace", type=STRING)
 
@@ -95,8 +95,7 @@ def holds_unknown(value: Any) -> bool:
 
 def correction(name: str, known: Sequence[Any], otherwise: str) -> str:
     """The fix for a name that is not among the known ones."""
-    close = suggest(name, map(str, known))
-    return close if close.startswith("did") else f"correct the name, or {otherwise}"
+    return did_you_mean(name, map(str, known)) or f"correct the name, or {otherwise}"
 
 
 def listing(names: Iterable[Any], most: int = 10) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from krender.checks.references import reads
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, at, entries, is_text, repeats
+from krender.checks.values import at, entries, is_text, repeats
 from krender.core.diagnostics import suggest
+from krender.core.objects import Steps
 from krender.validation.metadata import IN_A_VARIABLE, IN_A_VOLUME
 
 _ONE_ENTRY = r"metadata\.(labels|annotations)\['.+'\]"

@@ -8,9 +8,9 @@ from krender.checks.naming import check_label_name
 from krender.checks.quantities import check_resources
 from krender.checks.references import needs, reads
 from krender.checks.subjects import Subject
-from krender.checks.values import Steps, all_of, at, correction, entries, is_text, listing, repeats
+from krender.checks.values import all_of, at, correction, entries, is_text, listing, repeats
 from krender.checks.variables import check_field_path
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 
 ACCESS_MODES = ("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod")
 

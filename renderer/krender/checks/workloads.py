@@ -10,10 +10,10 @@ from krender.checks.quantities import check_resources
 from krender.checks.references import needs
 from krender.checks.selectors import Selector, of_labels, of_selector, selects
 from krender.checks.subjects import Subject
-from krender.checks.values import UNKNOWN, Steps, all_of, at, entries, is_name, mapping, repeats
+from krender.checks.values import UNKNOWN, all_of, at, entries, is_name, mapping, repeats
 from krender.checks.variables import check_environment
 from krender.checks.world import Labelled
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 
 _TEMPLATES: dict[str, tuple[str, ...]] = {
     "Pod": (),

@@ -50,7 +50,7 @@ def diff(paths: tuple[Path, ...], base: str | None, format_: str, **options: Any
         raise click.UsageError("give OLD and NEW, or --base REF and at most one PATH")
     path = paths[-1] if paths else Path()
     for_old = {name: value for name, value in options.items() if name not in _ONLY_FOR_NEW}
-    old = _old(paths[0], for_old) if base is None else _at_revision(base, path, for_old)
+    old = _side(paths[0], for_old).objects if base is None else _at_revision(base, path, for_old)
     is_deleted = base is not None and bool(old) and not os.path.lexists(path)
     new = Rendered(()) if is_deleted else _side(path, options)
     settings = load_settings(
@@ -78,10 +78,6 @@ def _side(path: Path, options: dict[str, Any]) -> Rendered:
     return Rendered(tuple(read_rendered(path)))
 
 
-def _old(path: Path, options: dict[str, Any]) -> Sequence[Object]:
-    return _side(path, options).objects
-
-
 def _at_revision(revision: str, path: Path, options: dict[str, Any]) -> Sequence[Object]:
     from krender.diff.base import exported
 
@@ -89,7 +85,7 @@ def _at_revision(revision: str, path: Path, options: dict[str, Any]) -> Sequence
         try:
             if export.path is None or _holds_nothing(export.path, options["recursive"]):
                 return ()
-            return _old(export.path, options)
+            return _side(export.path, options).objects
         except RenderError as error:
             # Written out now, while the lines that it quotes exist.
             text = str(error).replace(f"{os.path.relpath(export.top)}{os.sep}", f"{revision}:")

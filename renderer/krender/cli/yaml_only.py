@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
-from krender.core.objects import Object, dig, is_crd, is_rgd, served_kind
+from krender.core.objects import Object, crd_kind, dig, is_crd, is_rgd, served_kind
 from krender.core.text import read_bytes
 from krender.core.yamlio import load_documents, load_objects
 from krender.load.discovery import find_sources
@@ -148,5 +148,5 @@ class _Tree:
 
 def _defined_kind(obj: Object) -> tuple[str, str] | None:
     if is_crd(obj):
-        return str(dig(obj, "spec", "group")), str(dig(obj, "spec", "names", "kind"))
+        return crd_kind(obj)
     return (str(served_kind(obj)[0]), str(served_kind(obj)[1])) if is_rgd(obj) else None

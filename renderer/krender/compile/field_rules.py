@@ -13,12 +13,11 @@ from krender.authoring.models.source import field_location
 from krender.authoring.models.values import to_json
 from krender.core.diagnostics import Diagnostic, Location, Problems, user_location
 from krender.core.frozen import frozen
+from krender.core.simpleschema import IMMUTABLE_RULE
 from krender.expr.types import ListOf, Struct
 
 if TYPE_CHECKING:
     from krender.validation.rule_cost import Extent
-
-_IMMUTABLE = "self == oldSelf"  # the rule that kro writes
 
 
 @frozen
@@ -58,7 +57,7 @@ def _check_model(cls: type, place: _Place) -> None:
 
 
 def _check_shape(shape: Shape, place: _Place) -> None:
-    for text in (*shape.options.validation, *[_IMMUTABLE] * shape.options.immutable):
+    for text in (*shape.options.validation, *[IMMUTABLE_RULE] * shape.options.immutable):
         _check_rule(text, shape, place)
     if shape.item:
         _check_shape(shape.item, place.inside(shape))
@@ -71,7 +70,7 @@ def _check_rule(text: str, shape: Shape, place: _Place) -> None:
     from krender.validation.rule_cost import certainly_too_costly
 
     rule = compile_rule(text, shape.type)
-    what = "`immutable=True`" if text == _IMMUTABLE else f"the rule `{text}`"
+    what = "`immutable=True`" if text == IMMUTABLE_RULE else f"the rule `{text}`"
     if rule.reads_old_value and not place.has_old_value:
         raise problem(
             "MODEL_INVALID_RULE",

@@ -160,20 +160,25 @@ def refuse(code: str, message: str, *, fix: str, path: str | None = None) -> Ren
     return RenderError(Diagnostic(code, message, fix, user_location(path or ""), path))
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
-    """The fix for an unknown name: the nearest known one, or else the choices."""
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    """The fix for an unknown name, if a known one is near."""
     from difflib import get_close_matches
 
     def folded(name: str) -> str:
         return name.lower().replace("_", "")
 
+    by_folded = {folded(name): name for name in sorted(known)}
+    close = get_close_matches(folded(word), by_folded, n=1)
+    return f"did you mean `{by_folded[close[0]]}`?" if close else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for an unknown name: the nearest known one, or else the choices."""
     names = sorted(known)
-    by_folded = {folded(name): name for name in names}
-    if close := get_close_matches(folded(word), by_folded, n=1):
-        return f"did you mean `{by_folded[close[0]]}`?"
     if not names:
         return "remove it"
-    return f"use one of: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+    choices = f"use one of: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
+    return did_you_mean(word, names) or choices
 
 
 class Problems:

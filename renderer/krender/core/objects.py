@@ -6,6 +6,7 @@ from krender.core import keys
 
 Object = dict[str, Any]
 GroupKind = tuple[str, str]
+Steps = tuple[str | int, ...]  # the keys and positions that lead to a field
 MAX_DEPTH = 150  # the deepest real CRDs have about 40 levels; later stages recurse
 
 
@@ -45,7 +46,14 @@ def extent(value: Any) -> tuple[int, int]:
     return depth, count
 
 
-def group_kind(obj: Object) -> tuple[str, str]:
+def merged(base: Any, over: Any) -> Any:
+    """Maps are merged, and anything else is replaced."""
+    if not isinstance(base, dict) or not isinstance(over, dict):
+        return over
+    return base | {key: merged(base.get(key), item) for key, item in over.items()}
+
+
+def group_kind(obj: Object) -> GroupKind:
     return obj["apiVersion"].rpartition("/")[0], obj["kind"]
 
 
@@ -80,8 +88,18 @@ def is_hook(obj: Object) -> bool:
     return any(phase not in (None, "crd-install") for phase in phases)
 
 
-def served_kind(rgd: Object) -> tuple[str, str]:
+def served_kind(rgd: Object) -> GroupKind:
     """The group and kind of an RGD's instances. A malformed RGD may have None for either."""
     group, kind = dig(rgd, "spec", "schema", "group"), dig(rgd, "spec", "schema", "kind")
     found: Any = (x if isinstance(x, str) else None for x in (group or "kro.run", kind))
     return next(found), next(found)
+
+
+def crd_kind(crd: Object) -> GroupKind:
+    return str(dig(crd, "spec", "group")), str(dig(crd, "spec", "names", "kind"))
+
+
+def resources_of(rgd: Object) -> list[Any]:
+    """Its entries, whatever each is. A malformed RGD has none."""
+    entries = dig(rgd, "spec", "resources")
+    return entries if isinstance(entries, list) else []

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError
-from krender.core.objects import Identity, Object, dig, identity, is_rgd
+from krender.core.objects import Identity, Object, dig, identity, is_rgd, merged
 from krender.core.yamlio import load_objects
 from krender.emit.tree import written_files
-from krender.rgd.observed import merged
 
 
 def read_rendered(file: Path) -> list[Object]:

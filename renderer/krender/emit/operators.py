@@ -8,13 +8,21 @@ from functools import cache
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
-from krender.core.objects import Object, dig, group_kind, identity, is_rgd, served_kind
+from krender.core.objects import (
+    GroupKind,
+    Object,
+    dig,
+    group_kind,
+    identity,
+    is_rgd,
+    resources_of,
+    served_kind,
+)
 from krender.core.output import Output
 from krender.core.provided import covers, provided_by
 from krender.emit.order import SKIP_DRY_RUN, kinds_used, wave_of, with_options
 from krender.trace.dependencies import in_order
 
-_Kind = tuple[str, str]
 _FIX = "install the operator with a composition of its own, which needs none of the others"
 
 
@@ -73,7 +81,7 @@ def _needs(
             providing[name] = entries
 
     @cache
-    def providers(kind: _Kind) -> dict[str, list[str]]:
+    def providers(kind: GroupKind) -> dict[str, list[str]]:
         return {name: entries for name, entries in providing.items() if covers(entries, kind)}
 
     operators, needs = {}, {}
@@ -89,6 +97,4 @@ def _needs(
 
 
 def _in_templates(rgd: Object) -> list[str]:
-    resources = dig(rgd, "spec", "resources")
-    listed = resources if isinstance(resources, list) else []
-    return [entry for each in listed for entry in provided_by(dig(each, "template"))]
+    return [entry for each in resources_of(rgd) for entry in provided_by(dig(each, "template"))]

@@ -9,13 +9,16 @@ from dataclasses import replace
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
 from krender.core.objects import (
+    GroupKind,
     Object,
+    crd_kind,
     dig,
     group_kind,
     identity,
     is_crd,
     is_namespace,
     is_rgd,
+    resources_of,
     served_kind,
 )
 from krender.core.objects import annotations as annotations_of
@@ -29,7 +32,6 @@ _RGD_OPTIONS = (*KEPT, "ServerSideApply=true")
 SKIP_DRY_RUN = "SkipDryRunOnMissingResource=true"
 # Never server-side: the diff would meet the old CRD, and stall a commit that adds a field.
 _INSTANCE_OPTIONS = (SKIP_DRY_RUN,)
-_Kind = tuple[str, str]
 
 
 def wave_of(output: Output) -> int | None:
@@ -57,12 +59,8 @@ def _in_wave(output: Output, default: int) -> Output:
     return replace(output.with_metadata("annotations", {keys.SYNC_WAVE: str(wave)}), wave=wave)
 
 
-def kinds_used(rgd: Object) -> list[_Kind]:
-    resources = dig(rgd, "spec", "resources")
-    used = [
-        dig(each, "template") or dig(each, "externalRef")
-        for each in (resources if isinstance(resources, list) else ())
-    ]
+def kinds_used(rgd: Object) -> list[GroupKind]:
+    used = [dig(each, "template") or dig(each, "externalRef") for each in resources_of(rgd)]
     typed = (
         each for each in used if all(isinstance(dig(each, k), str) for k in ("apiVersion", "kind"))
     )
@@ -72,7 +70,7 @@ def kinds_used(rgd: Object) -> list[_Kind]:
 class _Order:
     def __init__(self, lifecycle: str, problems: Problems) -> None:
         self.label, self.problems = {keys.LIFECYCLE: lifecycle}, problems
-        self.providers: dict[_Kind, Output] = {}
+        self.providers: dict[GroupKind, Output] = {}
         self.namespaces: dict[str, Output] = {}
 
     def namespace(self, output: Output) -> Output:
@@ -81,9 +79,8 @@ class _Order:
         return placed
 
     def crd(self, output: Output) -> Output:
-        spec = output.object.get("spec")
         placed = _in_wave(output, CRD_WAVE)
-        self.providers[str(dig(spec, "group")), str(dig(spec, "names", "kind"))] = placed
+        self.providers[crd_kind(output.object)] = placed
         return placed
 
     def rgds(self, outputs: Sequence[Output]) -> list[Output]:
@@ -116,7 +113,11 @@ class _Order:
         return with_options(placed, _INSTANCE_OPTIONS)
 
     def after(
-        self, output: Output, default: int, kinds: Sequence[_Kind], others: Sequence[Output] = ()
+        self,
+        output: Output,
+        default: int,
+        kinds: Sequence[GroupKind],
+        others: Sequence[Output] = (),
     ) -> Output:
         """In a later wave than the others, and than what makes these kinds."""
         needed = [*others, *(self.providers[kind] for kind in kinds if kind in self.providers)]

@@ -12,7 +12,7 @@ from krender.core.diagnostics import Location
 from krender.core.needs import Ref
 from krender.core.objects import (
     Object,
-    dig,
+    crd_kind,
     group_kind,
     identity,
     is_crd,
@@ -128,8 +128,7 @@ def _kinds_offered(
         if is_rgd(obj):
             yield Offer(_kind(*served_kind(obj)), cluster, owner, where)
         elif is_crd(obj):
-            kind = _kind(dig(obj, "spec", "group"), dig(obj, "spec", "names", "kind"))
-            yield Offer(kind, cluster, owner, where)
+            yield Offer(_kind(*crd_kind(obj)), cluster, owner, where)
         else:
             for entry in provided_by(obj):
                 yield Offer(Ref("Kind", None, entry), cluster, owner, where, None, "chart")

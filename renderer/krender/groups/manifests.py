@@ -10,7 +10,7 @@ from krender.authoring.plain import as_json
 from krender.checks.objects import field_problems
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, RenderError
-from krender.core.objects import Object, dig
+from krender.core.objects import Object, dig, merged
 from krender.core.output import Output
 from krender.groups.origins import Origin
 from krender.load.flags import FLAGS
@@ -48,7 +48,7 @@ def manifest_of(app: Application, group: Group, origin: Origin) -> Object:
             "server" if "://" in cluster else "name": cluster,
             "namespace": app.namespace,
         },
-        "syncPolicy": as_json(_merged(group.sync_policy, app.sync_policy)) or None,
+        "syncPolicy": as_json(merged(group.sync_policy, app.sync_policy)) or None,
         "ignoreDifferences": app.ignore_differences or None,
     }
     made: Object = as_json({**_TYPE, "metadata": metadata, "spec": spec})
@@ -128,10 +128,3 @@ def _parameters(given: Mapping[str, Any]) -> Iterator[Object]:
         else:
             value = str(value).lower() if flag.shape == "switch" else str(value)
         yield {"name": flag.name, flag.collection_type: value}
-
-
-def _merged(defaults: Any, own: Any) -> Any:
-    """Dicts merge by key. Anything else replaces the default, and None removes it."""
-    if not (isinstance(defaults, dict) and isinstance(own, dict)):
-        return own
-    return defaults | {key: _merged(defaults.get(key), value) for key, value in own.items()}

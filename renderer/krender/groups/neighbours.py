@@ -5,11 +5,17 @@ from __future__ import annotations
 from krender.assembly.gathering import Assembly
 from krender.checks.objects import field_problems
 from krender.checks.world import World
-from krender.core.objects import Object, dig, group_kind, is_crd, is_rgd, served_kind
+from krender.core.objects import (
+    GroupKind,
+    Object,
+    crd_kind,
+    group_kind,
+    is_crd,
+    is_rgd,
+    served_kind,
+)
 from krender.core.options import Rendered
 from krender.rgd.kinds import rgds_by_kind
-
-_Kind = tuple[str, str]
 
 
 class Neighbours:
@@ -17,15 +23,14 @@ class Neighbours:
 
     def __init__(self) -> None:
         self.worlds: list[World] = []
-        self._definitions: dict[_Kind, tuple[Object, Assembly]] = {}  # an RGD or a CRD
+        self._definitions: dict[GroupKind, tuple[Object, Assembly]] = {}  # an RGD or a CRD
 
     def add(self, assembly: Assembly, rendered: Rendered) -> None:
         if assembly.survey is not None:
             self.worlds.append(assembly.survey.world)
         for obj in rendered.objects:
             if is_crd(obj):
-                kind = dig(obj, "spec", "group"), dig(obj, "spec", "names", "kind")
-                self._definitions[str(kind[0]), str(kind[1])] = obj, assembly
+                self._definitions[crd_kind(obj)] = obj, assembly
             elif is_rgd(obj) and served_kind(obj) in assembly.graphs:
                 self._definitions[served_kind(obj)] = obj, assembly
 
@@ -53,7 +58,7 @@ class Neighbours:
                 assembly.of_fields.update(found)
                 assembly.problems.add(*found)
 
-    def _lend(self, kind: _Kind, assembly: Assembly) -> None:
+    def _lend(self, kind: GroupKind, assembly: Assembly) -> None:
         if kind not in self._definitions or kind in assembly.borrowed or kind in assembly.by_kind:
             return
         definition, owner = self._definitions[kind]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from krender.authoring.apps import Application, Group
-from krender.core.diagnostics import Diagnostic, RenderError, suggest
+from krender.core.diagnostics import Diagnostic, RenderError, did_you_mean
 from krender.core.options import Settings
 from krender.load.discovery import Source, find_sources
 from krender.load.flags import FLAGS, read_options
@@ -154,8 +154,8 @@ def _not_found(app: Application, folder: Path, root: Path) -> RenderError:
     elif meant := _from_root(app, root):
         fix = meant
     elif folder.parent.is_dir():
-        near = suggest(folder.name, (x.name for x in folder.parent.iterdir() if x.is_dir()))
-        fix = near if near.startswith("did you") else fix
+        near = did_you_mean(folder.name, (x.name for x in folder.parent.iterdir() if x.is_dir()))
+        fix = near or fix
     message = f"the project has no folder `{app.path}` for the Application `{app.name}`"
     return _refusal(app, "PATH_NOT_FOUND", message, fix)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from krender.core.assumed import Assumed
-from krender.core.diagnostics import Diagnostic, suggest
+from krender.core.diagnostics import Diagnostic, did_you_mean
 from krender.core.needs import Ref
 from krender.groups.contents import CLAIMS, Offer, Want
 
@@ -31,7 +31,7 @@ def missing(want: Want, alike: Sequence[Offer], unread: Sequence[str]) -> Diagno
         message += f"; {_who(namesake.owner)} has one of that name in the {place} `{there}`"
     else:
         names = {each.ref.name for each in alike} - {want.owner or ""}
-        if (near := suggest(ref.name, names)).startswith("did you"):
+        if near := did_you_mean(ref.name, names):
             fix = f"{near} If not, {fix}"
     return Diagnostic("MISSING_PROVIDER", message, fix, want.location, want.path)
 
@@ -63,8 +63,7 @@ def lacking(want: Want, offer: Offer, key: str) -> Diagnostic:
         message += f"{_thing(want.ref)} with {has}"
         fix = "give a `port` of the Service as `number`, or a port's name as `name`"
         return Diagnostic("UNKNOWN_PORT", message, fix, want.location, want.path)
-    near = suggest(key, keys)
-    fix = near if near.startswith("did you") else f"add the key at {offer.location}, or correct it"
+    fix = did_you_mean(key, keys) or f"add the key at {offer.location}, or correct it"
     return Diagnostic("MISSING_KEY", message, fix, want.location, want.path)
 
 

@@ -13,9 +13,9 @@ from krender.core.diagnostics import (
     Diagnostic,
     Location,
     RenderError,
+    did_you_mean,
     is_installed_file,
     is_user_file,
-    suggest,
 )
 from krender.core.text import paste_damage
 from krender.load.limits import out_of_memory, too_deep
@@ -83,8 +83,8 @@ def _fix(error: BaseException, frames: _Frames) -> str:
         known = dir(error.obj)
     elif isinstance(error, ModuleNotFoundError):
         return "check the name; a local module must be in this folder or the project's root"
-    near = suggest(getattr(error, "name", None) or "", (n for n in known if n[0] not in "_@"))
-    return near if near.startswith("did you mean") else "correct the code at this line"
+    near = did_you_mean(getattr(error, "name", None) or "", (n for n in known if n[0] not in "_@"))
+    return near or "correct the code at this line"
 
 
 def _of_the_other_secrets(error: AttributeError) -> str | None:

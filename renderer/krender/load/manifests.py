@@ -8,7 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, refuse, suggest
+from krender.core.diagnostics import (
+    Diagnostic,
+    Location,
+    Problems,
+    RenderError,
+    did_you_mean,
+    refuse,
+)
 from krender.core.objects import dig, group_kind
 from krender.core.text import check_inside, empty_file, is_blank, read_bytes
 from krender.core.yamlio import load_objects
@@ -123,10 +130,10 @@ def _nearest(path: str, base: Path) -> str:
         return "a glob has no braces: `*.y*ml` takes both suffixes, and a second call a second path"
     folder, name = os.path.split(path.rstrip("/"))
     try:
-        near = suggest(name, os.listdir(base / folder))
+        near = did_you_mean(name, os.listdir(base / folder))
     except (OSError, ValueError):
-        near = ""
-    return near if near.startswith("did you") else "write the path from the folder of this file"
+        near = None
+    return near or "write the path from the folder of this file"
 
 
 def _passed_over(path: str, base: Path, root: Path, matches: list[Path]) -> Iterator[Path]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from krender.core.objects import Identity, Object, dig, group_kind, labels
+from krender.core.objects import Identity, Object, dig, group_kind, labels, merged
 from krender.expr.access import step
 from krender.expr.functions.conversions import to_base64
 from krender.expr.types import MapOf, Type
@@ -74,13 +74,6 @@ def _holds(requirement: Object, found: Mapping[str, str]) -> bool:
     listed = exists and found[requirement["key"]] in (requirement.get("values") or ())
     verdicts = {"In": listed, "NotIn": not listed, "Exists": exists, "DoesNotExist": not exists}
     return verdicts[requirement["operator"]]
-
-
-def merged(base: Any, over: Any) -> Any:
-    """Maps are merged, and anything else is replaced."""
-    if not isinstance(base, dict) or not isinstance(over, dict):
-        return over
-    return base | {key: merged(base.get(key), item) for key, item in over.items()}
 
 
 def read_back(obj: Object) -> Object:

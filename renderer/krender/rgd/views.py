@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from krender.core.objects import Object
+from krender.core.objects import Object, merged
 from krender.expr.access import step
 from krender.expr.values import EvaluationError, Unknown, unknown_in
 from krender.rgd.expansion import Problem, known_identity
-from krender.rgd.observed import Observed, merged, partly_known, read_back
+from krender.rgd.observed import Observed, partly_known, read_back
 from krender.rgd.templates import Scope, Stuck, Template, all_hold
 
 _T = TypeVar("_T")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest, user_location
-from krender.core.objects import Object, group_kind, is_namespace
+from krender.core.objects import Object, group_kind, is_namespace, merged
 from krender.core.options import Rendered
 from krender.expr.access import step
 from krender.expr.functions.registry import KroVersion
@@ -20,7 +20,7 @@ from krender.rgd.expand import expand_instance
 from krender.rgd.expansion import Expansion
 from krender.rgd.graph import Graph, Resource
 from krender.rgd.kinds import catalog_of, rgds_by_kind
-from krender.rgd.observed import Observed, merged
+from krender.rgd.observed import Observed
 from krender.rgd.reader import read_graph
 
 

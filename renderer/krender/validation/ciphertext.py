@@ -7,11 +7,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location
-from krender.core.objects import Object, dig, group_kind
+from krender.core.objects import Object, Steps, dig, group_kind, resources_of
 from krender.expr.access import step
 
 SOPS_SECRET = ("isindir.github.com", "SopsSecret")
@@ -24,7 +25,6 @@ _RSA_BYTES, _TAG_BYTES = range(64, 2049), 16
 _ENCRYPT = "run `sops encrypt --encrypted-suffix Templates` on the file"
 _ROTATE = "if it was committed, change the secret too"
 
-Steps = tuple[str | int, ...]
 _Fault = tuple[str, Steps, str, str]  # code, field, message, fix
 
 
@@ -49,8 +49,7 @@ def template_problems(
     rgd: Object, where: Location | None, lines: Mapping[str, Location | None]
 ) -> Iterator[Diagnostic]:
     """`lines` has the place of each id, where the RGD itself is in no file."""
-    entries = dig(rgd, "spec", "resources")
-    for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+    for number, entry in enumerate(resources_of(rgd)):
         template = dig(entry, "template")
         kind, version = dig(template, "kind"), dig(template, "apiVersion")
         literal = isinstance(kind, str) and isinstance(version, str) and "${" not in kind + version
@@ -93,9 +92,7 @@ def _problem(code: str, message: str, fix: str, where: Location | None, steps: S
         from krender.core.yaml_lines import field_line
 
         where = field_line(where, steps)
-    path = ""
-    for each in steps:
-        path = step(path, each)
+    path = reduce(step, steps, "")
     return Diagnostic(code, message, fix, where, path or None, sensitive=True)
 
 

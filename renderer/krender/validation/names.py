@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
 from krender.core.objects import split_api_version
@@ -72,3 +73,10 @@ def check_rgd_names(api_version: str, kind: str, name: str, where: Location | No
         found.extend(name_problems("an RGD's name", name, where))
     if found:
         raise RenderError(*found)
+
+
+@lru_cache(maxsize=1024)
+def is_label_key(key: str) -> bool:
+    prefix, slash, name = str(key).rpartition("/")
+    in_domain = not slash or (len(prefix) <= 253 and is_dns_name(prefix, True))
+    return in_domain and name != "" and is_label_value(name)
