@@ -46,6 +46,17 @@ _DEFAULT_TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
 }
 _MARKER_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|.', re.DOTALL)
+_MARKER_SLIPS = (
+    (r"\w +=|\w= ", "remove the spaces round `=`"),
+    (r"\w='", "put the value in double quotes; single ones mean nothing here"),
+    (r"\brequired\s*$", "write `required=true`"),
+)
+_DEFAULT_FORMS = {
+    "string": 'escape each `\\` and `"` as in JSON, and then a second time',
+    "boolean": "write `true` or `false`",
+    "integer": "write a whole number",
+    "number": "write a number",
+}
 _MARKER_FORM = 'write `TYPE | marker=value marker="two words"`'
 
 
@@ -224,7 +235,9 @@ def _markers(text: str, path: str) -> Iterator[tuple[str, str]]:
     if depth > 0:
         _refuse(path, "a bracket is not closed", _MARKER_FORM)
     if key is None:
-        _refuse(path, "the markers end in a space, or in a marker with no value", _MARKER_FORM)
+        cause = "the markers end in a space, or in a marker with no value"
+        fix = next((fix for slip, fix in _MARKER_SLIPS if re.search(slip, text)), _MARKER_FORM)
+        _refuse(path, cause, fix)
     yield key, _unquoted(word)
 
 
@@ -235,6 +248,10 @@ def _unquoted(word: str) -> str:
 
 
 def _check_marker(key: str, schema: Schema, path: str) -> None:
+    if key.startswith("|"):
+        _refuse(
+            path, "there is a second `|`", "write one `|`, and then only spaces between markers"
+        )
     if key not in _MARKER_TYPES:
         # Not quoted: an unquoted default with a space in it runs on into the next marker's name.
         _refuse(path, "a marker is unknown", suggest(key, _MARKER_TYPES))
@@ -293,7 +310,7 @@ def _default(json_type: str, text: str, path: str) -> Any:
     except (ValueError, RecursionError):
         value = None
     if type(value) not in _DEFAULT_TYPES[json_type] or extent(value)[0] > MAX_DEPTH:
-        fix = 'write it as JSON; in a string, escape `\\` and `"` a second time'
+        fix = _DEFAULT_FORMS.get(json_type, 'write it as JSON, as in `["a"]` or `{"a":1}`')
         _refuse(path, f"the default is not a valid {json_type}", fix)
     return value
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from krender.core.diagnostics import suggest
 from krender.core.frozen import changed
 from krender.expr import mistakes
 from krender.expr.functions import overloads_of
@@ -243,8 +242,7 @@ class _Checker:
             return name, place(members[name].type, holder.path and f"{holder.path}.{name}")
         if holder.struct.open:
             return node.name, DYN
-        message = f"{shown(node.operand)} has no field `{node.name}`"
-        raise refusal("CEL_UNKNOWN_FIELD", message, suggest(node.name, members))
+        raise mistakes.unknown_field(node, members)
 
     def macro(self, node: Macro, bound: Scope) -> Node:
         target = self.visit(node.target, bound)

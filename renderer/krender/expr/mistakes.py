@@ -9,7 +9,7 @@ from krender.expr.functions import overloads_of
 from krender.expr.functions.formatting import check_clause, clauses
 from krender.expr.functions.regex import check_pattern
 from krender.expr.functions.registry import FUNCTIONS, KroVersion
-from krender.expr.names import CONDITION_KEYS
+from krender.expr.names import CONDITION_KEYS, escape_field
 from krender.expr.nodes import (
     Binary,
     Call,
@@ -31,6 +31,9 @@ from krender.expr.unify import Placed
 from krender.expr.values import EvaluationError
 
 _ABSENT_LIBRARIES = {"math", "sets", "regex", "format", "authorizer"}
+_YAML_BOOLEANS = dict.fromkeys(("y", "yes", "on"), "true") | dict.fromkeys(
+    ("n", "no", "off"), "false"
+)
 _NAMES_OF_OTHER_LANGUAGES = {
     "True": "write `true`",
     "False": "write `false`",
@@ -90,6 +93,16 @@ def no_fields(node: Select | Has, holder: Type) -> RenderError:
         fix = suggest(node.name, CONDITION_KEYS)
     message = f"{shown(node.operand)} is of type {holder}, which has no field `{node.name}`"
     return refusal("CEL_UNKNOWN_FIELD", message, fix)
+
+
+def unknown_field(node: Select | Has, known: Collection[str]) -> RenderError:
+    name = node.name
+    fix = suggest(name, (x if x.isidentifier() else escape_field(x) or x for x in known))
+    if dashed := [escape_field(x) for x in known if x.startswith(f"{name}-") and escape_field(x)]:
+        fix = f"`-` subtracts, so a field with one is written as in `{dashed[0]}`"
+    elif _YAML_BOOLEANS.get(name.lower()) in known:
+        fix = f"quote `{name}` where it is declared, since YAML reads it as a boolean"
+    return refusal("CEL_UNKNOWN_FIELD", f"{shown(node.operand)} has no field `{name}`", fix)
 
 
 def hidden_field(node: Select | Has) -> RenderError:

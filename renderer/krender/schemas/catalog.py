@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import cast
 
+from krender.core import keys
 from krender.core.diagnostics import suggest
 from krender.core.frozen import frozen
 from krender.core.objects import Object, dig, split_api_version
@@ -74,6 +75,8 @@ class Catalog:
         if "." not in group or any(_group(each) == group for each, _ in own):
             return _builtin_fix(api_version, kind, own)
         siblings = [name for name in self._custom if _group(name[0]) == group]
+        if group == _group(keys.RGD_API_VERSION) and kind != keys.RGD_KIND:
+            siblings.append((keys.RGD_API_VERSION, keys.RGD_KIND))
         return _custom_fix(kind, siblings) or _group_fix(group, kind, own)
 
 
