@@ -77,7 +77,6 @@ def handle_of(resource: Resource) -> ResourceHandle:
     """Inside a loop, it is the item that this turn makes."""
     metadata = resource.template["metadata"]
     name, namespace = (_as_node(metadata.get(key, "")) for key in ("name", "namespace"))
-    exists = build.every(*(scope for scope in resource.scopes if isinstance(scope, Node)))
     node: Node = resource.variable
     if resource.loops:
         item = build.fresh(resource.kind.type)
@@ -87,7 +86,7 @@ def handle_of(resource: Resource) -> ResourceHandle:
             build.compare("==", Select(Select(item, "metadata"), k), v) for k, v in wanted.items()
         ]
         node = build.index(build.filtered(node, item, build.every(*same)), 0, item.type)
-    return ResourceHandle(resource, node, name, exists)
+    return ResourceHandle(resource, node, name, resource.exists)
 
 
 def list_of(resource: Resource) -> Sym:

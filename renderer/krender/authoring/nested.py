@@ -10,13 +10,13 @@ from krender.authoring.compositions import Composition
 from krender.authoring.handles import handle_of
 from krender.authoring.models.fields import model_fields
 from krender.authoring.resources import resource, within_scopes
-from krender.authoring.templates import or_default
 from krender.core import keys, provided
 from krender.core.diagnostics import Problems, refuse, suggest, user_location
 from krender.expr.nodes import Node
 from krender.expr.types import STRING
 from krender.trace import build, comparisons, mappings, runs
 from krender.trace.graph import Resource
+from krender.trace.places import or_default
 from krender.trace.reading import is_present
 from krender.trace.running import as_model, inline, own_instance, survey
 from krender.trace.session import Session, session

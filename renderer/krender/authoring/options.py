@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from krender.authoring.handles import ResourceHandle
-from krender.authoring.templates import Draft, or_default
+from krender.authoring.templates import Draft
 from krender.core import keys
 from krender.core.diagnostics import RenderError, refuse, suggest
 from krender.expr.nodes import Literal, Node, Select, Ternary, Var, free_names
@@ -15,10 +15,10 @@ from krender.expr.types import STRING, Struct
 from krender.trace import build, calls, comparisons, mappings, runs, strings
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.graph import SELF, Resource
-from krender.trace.places import choose, when
+from krender.trace.places import choose, or_default, when
 from krender.trace.reading import cases, type_name
 from krender.trace.state import decide
-from krender.trace.values import Each, Sym, When, mismatch
+from krender.trace.values import Each, Sym, When, is_function, mismatch
 from krender.validation.deletion_policy import policy_problem
 
 NAMES = ("ready_when", "include_when", "depends_on", "deletion_policy")
@@ -34,7 +34,7 @@ def refuse_unknown(given: Mapping[str, Any], known: tuple[str, ...] = ()) -> Non
 def condition(include_when: Any) -> Node:
     if include_when is True:
         return build.TRUE
-    if callable(include_when) and not hasattr(include_when, "_trace"):
+    if is_function(include_when):
         raise mismatch("`include_when` takes a condition, not a function", "drop the `lambda:`")
     if isinstance(include_when, str | list | tuple):
         fix = "write the condition in Python, joined by `and`, or with `cel.expr(..., type=bool)`"
@@ -54,7 +54,7 @@ def readiness(resource: Resource, ready_when: Any) -> Node | None:
         raise _bad_readiness(
             id_, "kro does not manage a Namespace, and cannot wait for it", "remove it"
         )
-    if not callable(ready_when) or hasattr(ready_when, "_trace"):
+    if not is_function(ready_when):
         raise _bad_readiness(id_, "`ready_when` takes a function", "write `lambda self: ...`")
     if getattr(ready_when, "__module__", "") == "krender.authoring.simple":
         return _default_test(ready_when, resource.kind.type)

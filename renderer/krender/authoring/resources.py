@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from krender.authoring import handles, options, templates
+from krender.authoring import handles, options, references, templates
 from krender.authoring.handles import Handle
 from krender.core.diagnostics import refuse, suggest, user_location
 from krender.expr.nodes import Node
@@ -72,7 +72,7 @@ def external(
 
     def describe(full_id: str) -> Resource:
         known = templates.kind_of(run, api_version, kind, full_id)
-        reference = templates.reference(run, full_id, known, name, namespace, selector)
+        reference = references.reference(run, full_id, known, name, namespace, selector)
         return Resource(full_id, known, reference, (), user_location(), external=True)
 
     return _declare(run, id, describe, include_when, ready_when)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
+from krender.authoring.references import label_selector
 from krender.authoring.simple_parts import (
     COMMON,
     POD,
@@ -19,7 +20,7 @@ from krender.authoring.simple_parts import (
     takes,
     workload,
 )
-from krender.authoring.templates import label_selector, or_default
+from krender.trace.places import or_default
 
 if TYPE_CHECKING:
     from typing import Generic

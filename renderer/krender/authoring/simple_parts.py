@@ -9,10 +9,10 @@ from typing import Any, TypeVar, cast
 from krender.authoring import options
 from krender.authoring.handles import ResourceHandle
 from krender.authoring.resources import resource
-from krender.authoring.templates import or_default
 from krender.core.diagnostics import refuse
 from krender.expr.types import STRING
 from krender.trace import mappings, runs
+from krender.trace.places import or_default
 from krender.trace.reading import cases, type_of
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

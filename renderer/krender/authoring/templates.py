@@ -11,19 +11,19 @@ from krender.expr.access import step
 from krender.expr.nodes import Node, Select
 from krender.expr.types import STRING, ListOf, MapOf, Struct, Type
 from krender.schemas.catalog import Kind, object_meta
-from krender.schemas.openapi import builtin_type, resource_type
+from krender.schemas.openapi import resource_type
 from krender.trace import build, comparisons, mappings, runs
 from krender.trace.fitting import Fitted, Fitter, as_node, omitting, seal, type_at
 from krender.trace.graph import has_expression
-from krender.trace.places import choose
-from krender.trace.reading import cases, narrow, type_name, unguarded
+from krender.trace.places import choose, or_default
+from krender.trace.reading import narrow, type_name, unguarded
 from krender.trace.session import Session
-from krender.trace.values import ABSENT, Choice, Sym, mismatch, untranslatable
+from krender.trace.values import Choice, Sym, mismatch, untranslatable
 from krender.validation.metadata import no_schema, reserved_because
 
-_LABEL_SELECTOR = "io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector"
 # kro's delete would orphan a Job's Pods, and they would keep its Namespace for ever.
 _JOB_FINALIZER = "foregroundDeletion"
+_SPELT_OUT = ("apiVersion", "kind", "metadata")
 
 
 def kind_of(run: Session, api_version: Any, kind: Any, id_: str) -> Kind:
@@ -61,14 +61,6 @@ def _check_containers(metadata: dict[str, Any], path: str) -> None:
             message = f"`{key}` must be a {wanted.__name__}, not {type_name(given)}"
             fix = "write `{key: value}`" if wanted is dict else "put it in `[...]`"
             raise refuse("TYPE_MISMATCH", message, fix=fix, path=f"{path}.{key}")
-
-
-def or_default(value: Any, default: Any) -> Any:
-    """The value, with the default wherever it is None or not in its dict."""
-    if isinstance(value, Choice):
-        sides = (or_default(side, default) for side in (value._then, value._otherwise))
-        return choose(value._test, *sides)
-    return default if value is None or value is ABSENT else value
 
 
 @dataclass
@@ -142,7 +134,7 @@ class Draft:
             fitter.problems.add(
                 Diagnostic("EXPRESSION_IN_CRD", message, fix, user_location(), path)
             )
-        _report(self.run, fitter.problems)
+        self.run.problems.add(*fitter.problems.found)  # the run goes on, to find the others too
         head = {"apiVersion": self.kind.api_version, "kind": self.kind.kind}
         return {**head, "metadata": {"name": name, **namespace, **rest}, **body}
 
@@ -153,13 +145,12 @@ class Draft:
 
     def _namespace(self, fitter: Fitter) -> dict[str, Any]:
         given = or_default(self.metadata.pop("namespace", None), None)
-        return _namespace(self.run, fitter, self.kind, given, f"{self.id}.metadata.namespace")
+        return namespace_entry(self.run, fitter, self.kind, given, f"{self.id}.metadata.namespace")
 
 
-_SPELT_OUT = ("apiVersion", "kind", "metadata")
-
-
-def _namespace(run: Session, fitter: Fitter, kind: Kind, given: Any, path: str) -> dict[str, Any]:
+def namespace_entry(
+    run: Session, fitter: Fitter, kind: Kind, given: Any, path: str
+) -> dict[str, Any]:
     fitted = fitter.fit(given, STRING, path)
     if fitted.present != build.FALSE and not kind.namespaced:
         message, fix = f"a {kind.kind} is in no namespace", "remove the namespace"
@@ -213,44 +204,3 @@ def _first_expression(template: Any, path: str) -> str:
         return path
     entries = template.items() if isinstance(template, dict) else enumerate(template)
     return next(_first_expression(x, step(path, key)) for key, x in entries if has_expression(x))
-
-
-def _report(run: Session, problems: Problems) -> None:
-    """The run goes on, to find the other resources' problems too."""
-    run.problems.add(*problems.found)
-
-
-def reference(
-    run: Session, id_: str, kind: Kind, name: Any, namespace: Any, selector: Any
-) -> dict[str, Any]:
-    """An `externalRef`."""
-    fitter, path = Fitter(), f"{id_}.metadata"
-    if selector is None:
-        metadata = {"name": fitter.required(name, STRING, f"{path}.name")}
-        metadata |= _namespace(run, fitter, kind, namespace, f"{path}.namespace")
-    else:
-        metadata = {"selector": _selector(run, fitter, selector, f"{path}.selector")}
-        if namespace is not None:
-            metadata["namespace"] = fitter.required(namespace, STRING, f"{path}.namespace")
-    _report(run, fitter.problems)
-    return {"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata}
-
-
-def label_selector(given: Any) -> Any:
-    """A dict of labels is short for `matchLabels`."""
-    keys = getattr(given._node.type, "members", None) if isinstance(given, Sym) else given
-    spelt = isinstance(keys, dict) and ("matchLabels" in keys or "matchExpressions" in keys)
-    return given if spelt else {"matchLabels": given}
-
-
-def _selector(run: Session, fitter: Fitter, given: Any, path: str) -> Any:
-    made = fitter.required(cases(label_selector, given), builtin_type(_LABEL_SELECTOR), path)
-    whole = isinstance(made, Node) or any(isinstance(each, Node) for each in made.values())
-    if whole and run.settings.kro_version < (0, 9, 4):
-        raise refuse(
-            "KRO_TOO_OLD",
-            "before kro 0.9.4, a selector's keys must be constants",
-            fix='write the labels one by one, or set `kro_version = "0.9.4"`',
-            path=path,
-        )
-    return made

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from krender.core.objects import Object, dig, group_kind
@@ -16,6 +15,8 @@ from krender.core.simpleschema import (
     member_schema,
 )
 from krender.diff.fields import FieldChange, Path, Runtime
+from krender.expr.functions.quantities import parse_quantity
+from krender.expr.values import EvaluationError
 
 _RBAC = "rbac.authorization.k8s.io"
 _VOLUME_SOURCES = (
@@ -74,7 +75,6 @@ _IMPLIED = {
     "volumeLifecycleModes": ["Persistent"],
 }
 _MUTABLE_IN_A_POD = ("activeDeadlineSeconds", "schedulingGates", "tolerations")
-_QUANTITY = re.compile(r"([0-9]+(?:\.[0-9]*)?(?:[eE][0-9]{1,2})?)(?:([kKMGTPE])(i?))?")
 
 
 def refused_fields(old: Object, new: Object) -> Iterator[FieldChange]:
@@ -141,12 +141,11 @@ def _stored(key: str, value: Any) -> Any:
     return None if value == "" and key != "storageClassName" else value
 
 
-def _bytes(quantity: Any) -> Decimal | None:
-    if not (match := _QUANTITY.fullmatch(str(quantity))):
+def _bytes(quantity: Any) -> Fraction | None:
+    try:
+        return parse_quantity(str(quantity)).amount
+    except EvaluationError:
         return None
-    number, prefix, binary = match.groups()
-    power = "KMGTPE".index(prefix.upper()) + 1 if prefix else 0
-    return Decimal(number) * Decimal(1024 if binary else 1000) ** power
 
 
 def _sealed_data(old: Object, new: Object) -> Iterator[FieldChange | None]:

@@ -22,10 +22,12 @@ from krender.core.record import hoisted_namespaces
 from krender.live.backup import BackupStore
 from krender.live.bundle import Bundle
 from krender.live.fence import FENCE_PREFIX, PROOF, fence, fence_holds, strip
-from krender.live.guard import ADOPTING, INSTANCE_KIND_LABEL, Conflict, conflicts, holder_of
+from krender.live.guard import ADOPTING, Conflict, conflicts, holder_of
 from krender.live.instances import (
+    APPLYSET_ID_LABEL,
     CHILD_MANAGER,
     INSTANCE_ID_LABEL,
+    INSTANCE_KIND_LABEL,
     RECONCILE,
     is_suspended,
     is_terminating,
@@ -38,10 +40,8 @@ from krender.live.readiness import instance_unready
 from krender.live.reconciles import await_reconciles
 from krender.live.resources import NAMESPACES, crd_resource
 from krender.live.rgd_plan import RgdPlan, plan_problems, plan_rgd
-from krender.live.rgd_rollout import would_change
+from krender.live.rgd_writes import would_change
 from krender.live.roll_out import describe_plan, roll_out
-
-_APPLYSET_ID = "applyset.kubernetes.io/id"
 
 
 class _Held(NamedTuple):
@@ -189,7 +189,9 @@ class _Adoption:
 def _keys_of(instance: Object) -> Iterator[str]:
     """Each way in which a child's labels can name it."""
     _, _, namespace, name = identity(instance)
-    return filter(None, (labels(instance).get(_APPLYSET_ID), uid(instance), f"{namespace}/{name}"))
+    return filter(
+        None, (labels(instance).get(APPLYSET_ID_LABEL), uid(instance), f"{namespace}/{name}")
+    )
 
 
 def _holder(namespace: Object, holders: dict[str, Object]) -> Object | None:

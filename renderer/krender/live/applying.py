@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from krender.core.diagnostics import Diagnostic, RenderError
-from krender.core.objects import Object, dig, identity, labels
+from krender.core.objects import Object, dig, identity
 from krender.core.simpleschema import Schema, with_defaults
 from krender.live.client import Client
 from krender.live.errors import ApiError, TimedOut, failure
+from krender.live.instances import is_made_by_kro
 from krender.live.job import Job, Pending
 from krender.live.readiness import Unready, crd_schema, instance_unready, object_unready
 from krender.live.resources import CRDS, Resource
@@ -43,7 +44,7 @@ class Kinds:
     def kro_crd_of(self, resource: Resource) -> Object | None:
         """None unless the resource's objects are instances of an RGD."""
         crd = self.crd_of(resource)
-        return crd if crd and labels(crd).get("kro.run/owned") == "true" else None
+        return crd if crd and is_made_by_kro(crd) else None
 
     def unready(self, live: Object) -> Unready | None:
         crd = self.kro_crd_of(self._client.resource_of(live))

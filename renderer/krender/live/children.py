@@ -7,9 +7,8 @@ from krender.core import keys
 from krender.core.objects import Object, annotations, dig, labels
 from krender.live.client import Client
 from krender.live.errors import failure
-from krender.live.instances import INSTANCE_ID_LABEL, NODE_ID_LABEL, name_of, uid
+from krender.live.instances import APPLYSET_ID_LABEL, INSTANCE_ID_LABEL, NODE_ID_LABEL, name_of, uid
 
-_SET_ID = "applyset.kubernetes.io/id"
 _SET_KINDS = "applyset.kubernetes.io/contains-group-kinds"
 
 
@@ -30,7 +29,7 @@ def list_children(client: Client, instance: Object) -> list[Object]:
 
 def is_member(child: Object, instance: Object) -> bool:
     """Whether kro counts the child as this instance's, which it does not behind a fence."""
-    return labels(child).get(keys.APPLYSET_PART_OF, "") == labels(instance).get(_SET_ID)
+    return labels(child).get(keys.APPLYSET_PART_OF, "") == labels(instance).get(APPLYSET_ID_LABEL)
 
 
 def is_instance(obj: Object) -> bool:

@@ -230,9 +230,8 @@ class Client:
             readable = isinstance(body, dict)
             return body if readable else ApiError(what, 502, detail="the answer is not JSON"), 0
         asked = response.headers.get("Retry-After", "")
-        return ApiError(what, response.status_code, body), min(
-            int(asked), 30
-        ) if asked.isdecimal() else 0
+        pause = min(int(asked), 30) if asked.isdecimal() else 0
+        return ApiError(what, response.status_code, body), pause
 
 
 def _pins(obj: Object, unchanged: bool) -> dict[str, str]:

@@ -8,10 +8,15 @@ from krender.core.diagnostics import Diagnostic
 from krender.core.objects import Object, annotations, labels, served_kind
 from krender.live.bundle import Bundle, namespace_ids
 from krender.live.client import Client
-from krender.live.instances import NODE_ID_LABEL, RGD_LABEL, is_terminating, name_of
+from krender.live.instances import (
+    INSTANCE_KIND_LABEL,
+    NODE_ID_LABEL,
+    RGD_LABEL,
+    is_terminating,
+    name_of,
+)
 from krender.live.resources import NAMESPACES
 
-INSTANCE_KIND_LABEL = "kro.run/instance-kind"
 ADOPTING = "krender.dev/adopting"  # annotation on a Namespace, until `adopt` ends: the RGD's name
 
 _WAYS_OUT = (
@@ -66,10 +71,8 @@ def _leaves(namespace: Object, rgd: Object) -> bool:
     if found.get(NODE_ID_LABEL) in namespace_ids(rgd):
         return False
     if INSTANCE_KIND_LABEL in found:
-        return (found.get("kro.run/instance-group", group), found[INSTANCE_KIND_LABEL]) == (
-            group,
-            kind,
-        )
+        its_group = found.get("kro.run/instance-group", group)
+        return (its_group, found[INSTANCE_KIND_LABEL]) == (group, kind)
     marks = annotations(namespace)
     return name_of(rgd) in (
         marks.get(ADOPTING),

@@ -7,6 +7,8 @@ RECONCILE = "kro.run/reconcile"
 VERSION_LABEL = "kro.run/kro-version"
 RGD_LABEL = "kro.run/resource-graph-definition-name"
 INSTANCE_ID_LABEL = "kro.run/instance-id"
+INSTANCE_KIND_LABEL = "kro.run/instance-kind"
+APPLYSET_ID_LABEL = "applyset.kubernetes.io/id"
 NODE_ID_LABEL = "kro.run/node-id"
 CHILD_MANAGER = "kro.run/applyset"
 
@@ -25,6 +27,10 @@ def finalizers(obj: Object) -> list[str]:
 
 def is_terminating(obj: Object) -> bool:
     return bool(obj["metadata"].get("deletionTimestamp"))
+
+
+def is_made_by_kro(crd: Object) -> bool:
+    return dig(crd, "metadata", "labels", "kro.run/owned") == "true"
 
 
 def is_suspended(instance: Object) -> bool:

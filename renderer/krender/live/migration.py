@@ -10,7 +10,14 @@ from krender.core.objects import Object, annotations, dig, identity, labels, ser
 from krender.core.yamlio import dump_all
 from krender.live.backup import BackupStore
 from krender.live.errors import ApiError, TimedOut
-from krender.live.instances import INSTANCE_ID_LABEL, NODE_ID_LABEL, is_terminating, name_of, uid
+from krender.live.instances import (
+    INSTANCE_ID_LABEL,
+    INSTANCE_KIND_LABEL,
+    NODE_ID_LABEL,
+    is_terminating,
+    name_of,
+    uid,
+)
 from krender.live.job import Job, Pending
 from krender.live.readiness import Unready, crd_schema, instance_unready, object_unready
 from krender.live.reconciles import await_reconciles
@@ -122,7 +129,7 @@ class Migration:
         return found
 
     def _children(self) -> Iterator[Object]:
-        selector = f"kro.run/instance-kind={served_kind(self._plan.rgd)[1]}"
+        selector = f"{INSTANCE_KIND_LABEL}={served_kind(self._plan.rgd)[1]}"
         templates = _templates(self._plan.rgd).values()
         for api_version, kind in sorted({(t["apiVersion"], t["kind"]) for t in templates}):
             resource = self._client.resource(api_version, kind)

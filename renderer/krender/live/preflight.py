@@ -23,7 +23,7 @@ from krender.live.job import Job
 from krender.live.readiness import Unready, crd_schema
 from krender.live.resources import NAMESPACES, Resource
 from krender.live.rgd_plan import RgdPlan, plan_problems, plan_rgd
-from krender.live.rgd_rollout import would_change
+from krender.live.rgd_writes import would_change
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ _PLANNED = {"deleted": "delete", "kept": "keep", "applied": "apply"}
 class Exit(IntEnum):
     DONE = 0
     FAILED = 1
-    USAGE = 2
-    KEPT = 3
+    KEPT = 3  # 2 is click's, for wrong usage
 
 
 @dataclass(frozen=True)

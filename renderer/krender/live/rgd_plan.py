@@ -16,7 +16,7 @@ from krender.core.plural import plural
 from krender.core.simpleschema import Schema, spec_schema
 from krender.live.client import Client
 from krender.live.errors import failure
-from krender.live.instances import RGD_LABEL, is_ready, is_terminating, name_of
+from krender.live.instances import RGD_LABEL, is_made_by_kro, is_ready, is_terminating, name_of
 from krender.live.readiness import crd_schema
 from krender.live.resources import CRDS, RGDS
 
@@ -67,6 +67,11 @@ class RgdPlan:
         """Whether the live CRD is certain to be the one that instances meet afterwards."""
         unseen = (c.verdict == "unseen" and c.path.startswith("spec") for c in self.changes)
         return self.crd is not None and (self.settled or all(unseen))
+
+    @property
+    def unnoticed(self) -> list[Change]:
+        """The changes that kro will leave out of the CRD."""
+        return [c for c in self.changes if c.verdict == "unseen"] if self.keeps_crd else []
 
     @property
     def annotation_left(self) -> bool:
@@ -130,7 +135,7 @@ def _bindings(spec: Schema) -> Schema:
 
 
 def _foreign_crd(rgd: Object, crd: Object) -> Diagnostic | None:
-    owner = labels(crd).get(RGD_LABEL) if labels(crd).get("kro.run/owned") == "true" else None
+    owner = labels(crd).get(RGD_LABEL) if is_made_by_kro(crd) else None
     if owner == name_of(rgd):
         return None
     whose = f"belongs to the RGD {owner}" if owner else "was not made by kro"

@@ -12,7 +12,7 @@ from krender.live.instances import name_of
 from krender.live.job import Job
 from krender.live.migration import Migration, Regressed
 from krender.live.rgd_plan import MIGRATING, RgdPlan, read_crd, stale_crd_warnings
-from krender.live.rgd_rollout import (
+from krender.live.rgd_writes import (
     ALLOW_BREAKING,
     RgdRefused,
     await_accepted,
@@ -44,9 +44,7 @@ def describe_plan(job: Job, plan: RgdPlan) -> None:
         job.report.changed(plan.rgd, "migrated", "from v0.32's artifact bindings, after a backup")
     else:
         job.report.changed(plan.rgd, "applied", _outcome(plan))
-    if plan.keeps_crd:
-        unseen = [change for change in plan.changes if change.verdict == "unseen"]
-        job.report.problems(*stale_crd_warnings(plan.rgd, unseen))
+    job.report.problems(*stale_crd_warnings(plan.rgd, plan.unnoticed))
 
 
 def _breaks(plan: RgdPlan) -> bool:

@@ -36,9 +36,7 @@ def report_state(job: Job, checked: Preflight) -> None:
     for plan in checked.plans.values():
         if plan.migrates:
             job.report.note(f"{identity(plan.rgd)} would be migrated from v0.32's bindings")
-        if plan.keeps_crd:
-            unseen = [change for change in plan.changes if change.verdict == "unseen"]
-            job.report.problems(*stale_crd_warnings(plan.rgd, unseen))
+        job.report.problems(*stale_crd_warnings(plan.rgd, plan.unnoticed))
     for obj in checked.bundle.objects:
         if why := _why_stuck(checked, obj):
             message = f"{identity(obj)} is as the file has it, but is not ready: {why}"

@@ -9,20 +9,11 @@ from krender.expr.nodes import Node
 from krender.expr.types import DOUBLE, INT, STRING, ListOf
 from krender.trace import build, comparisons, numbers, operators, runs, sequences
 from krender.trace.places import choose
-from krender.trace.reading import (
-    cases,
-    narrow,
-)
+from krender.trace.reading import cases, narrow
 from krender.trace.regions import fork
 from krender.trace.runs import Parts, as_one_run, item_at, parts_of
 from krender.trace.state import may_raise
-from krender.trace.values import (
-    NOTHING,
-    Each,
-    Sym,
-    has_runs,
-    mismatch,
-)
+from krender.trace.values import NOTHING, Each, Sym, has_runs, mismatch
 
 
 def ordered(iterable: Any, *, key: Callable[[Any], Any] | None = None, reverse: Any = False) -> Any:
@@ -35,7 +26,7 @@ def ordered(iterable: Any, *, key: Callable[[Any], Any] | None = None, reverse: 
 
 
 def _ordered(parts: Parts, key: Callable[[Any], Any] | None, before: str) -> Parts:
-    from krender.trace import calls, comparisons, loops
+    from krender.trace import calls, loops
 
     if not runs.leaves(parts):
         return []

@@ -24,15 +24,7 @@ from krender.expr.types import (
     hidden_from_cel,
 )
 from krender.schemas.counters import omitted_at_zero
-from krender.trace import (
-    build,
-    calls,
-    comparisons,
-    list_methods,
-    mappings,
-    runs,
-    strings,
-)
+from krender.trace import build, calls, comparisons, list_methods, mappings, runs, strings
 from krender.trace.places import when
 from krender.trace.reading import cases, lenient, narrow, read, type_name
 from krender.trace.state import decide

@@ -23,15 +23,7 @@ from krender.trace.places import (
 )
 from krender.trace.reading import cases, type_of
 from krender.trace.state import Loop
-from krender.trace.values import (
-    EXTRA,
-    UNBOUND,
-    Choice,
-    Each,
-    Run,
-    Unusable,
-    holds_symbolic,
-)
+from krender.trace.values import EXTRA, UNBOUND, Choice, Each, Run, Unusable, holds_symbolic
 
 _READ_TOO_SOON = (
     "LOOP_STATE",

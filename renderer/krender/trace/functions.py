@@ -41,10 +41,10 @@ from krender.trace.values import (
     NOTHING,
     Stream,
     Sym,
-    Symbolic,
     describe,
     from_node,
     holds_symbolic,
+    is_function,
     is_irregular,
     mismatch,
 )
@@ -239,10 +239,6 @@ def _dict(*args: Any, **keywords: Any) -> Any:
     return mappings.from_pairs(mappings.as_pairs(*args, **keywords))
 
 
-def _callable(value: Any) -> bool:
-    return callable(value) and not isinstance(value, Symbolic)
-
-
 @functools.cache
 def _table() -> dict[Any, Translation]:
     of_one: dict[Any, Translation] = {
@@ -293,7 +289,7 @@ def _table() -> dict[Any, Translation]:
         all: partial(iterators.until, False),
         any: partial(iterators.until, True),
         bool: _on_one(lambda value: boolean(comparisons.truth(value)), bool, none=True),
-        callable: lambda value: cases(_callable, value, none=True),
+        callable: lambda value: cases(is_function, value, none=True),
         dataclasses.replace: lambda value, /, **changes: cases(
             lambda each: dataclasses.replace(each, **changes), value
         ),

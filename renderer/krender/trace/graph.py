@@ -52,6 +52,11 @@ class Resource:
         return build.every(*(scope for scope in outer if isinstance(scope, Node)))
 
     @property
+    def exists(self) -> Node:
+        """All the tests round it, those inside its loops too."""
+        return build.every(*(scope for scope in self.scopes if isinstance(scope, Node)))
+
+    @property
     def variable(self) -> Var:
         return Var(self.id, type=ListOf(self.kind.type) if self.is_list else self.kind.type)
 

@@ -7,27 +7,13 @@ from functools import partial
 from typing import Any
 
 from krender.expr.nodes import Node
-from krender.trace import (
-    build,
-    calls,
-    comparisons,
-    loops,
-    runs,
-    sequences,
-)
+from krender.trace import build, calls, comparisons, loops, runs, sequences
 from krender.trace.effects import taking_from
 from krender.trace.places import when
 from krender.trace.reading import type_name
 from krender.trace.regions import Branches
 from krender.trace.state import current
-from krender.trace.values import (
-    NOTHING,
-    Run,
-    Stream,
-    holds_symbolic,
-    is_irregular,
-    untranslatable,
-)
+from krender.trace.values import NOTHING, Run, Stream, holds_symbolic, is_irregular, untranslatable
 
 
 def until(stop_on: bool, iterable: Any) -> Any:

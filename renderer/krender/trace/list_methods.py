@@ -7,21 +7,10 @@ from typing import Any
 
 from krender.trace import aggregates, build, comparisons, runs, sequences
 from krender.trace.places import when
-from krender.trace.reading import (
-    narrow,
-    plain,
-    type_of,
-)
+from krender.trace.reading import narrow, plain, type_of
 from krender.trace.runs import Parts, parts_of
 from krender.trace.state import current, may_raise
-from krender.trace.values import (
-    Run,
-    Sym,
-    from_node,
-    has_runs,
-    read_only,
-    untranslatable,
-)
+from krender.trace.values import Run, Sym, from_node, has_runs, read_only, untranslatable
 
 
 def _count(value: Any, wanted: Any) -> Any:

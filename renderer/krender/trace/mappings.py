@@ -250,8 +250,7 @@ def _from_table(table: Mapping[Any, Any], key: Sym) -> Any:
                 fix="add the entry, or use `.get(key, default)`",
             )
 
-        found = _or_else(_lookup(list(possible.items())[::-1], key), missing)
-        return found
+        return _or_else(_lookup(list(possible.items())[::-1], key), missing)
     if not decide(contains(table, key)):
         may_raise(KeyError)
     type_ = runs.scalar_type(list(possible.values())) if not holds_symbolic(possible) else None

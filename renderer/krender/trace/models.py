@@ -15,8 +15,6 @@ from krender.trace.values import Sym, holds_symbolic, is_irregular, running
 if TYPE_CHECKING:
     from krender.authoring.models import Model
 
-__all__ = ["fill_symbolic", "holds_symbolic", "note_place"]
-
 
 def note_place(model: type) -> None:
     """So that a refused status field is reported at the `return` that gave it."""

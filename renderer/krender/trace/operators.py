@@ -6,16 +6,7 @@ import operator as python
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from krender.expr.types import (
-    BOOL,
-    DYN,
-    INT,
-    STRING,
-    Dyn,
-    ListOf,
-    MapOf,
-    Struct,
-)
+from krender.expr.types import BOOL, DYN, INT, STRING, Dyn, ListOf, MapOf, Struct
 from krender.trace import (
     attributes,
     calls,
@@ -28,13 +19,7 @@ from krender.trace import (
     strings,
     text,
 )
-from krender.trace.reading import (
-    cases,
-    narrow,
-    required,
-    type_name,
-    type_of,
-)
+from krender.trace.reading import cases, narrow, required, type_name, type_of
 from krender.trace.values import (
     COMPARISONS,
     OPERATORS,

@@ -16,6 +16,7 @@ from krender.expr.nodes import Binary, Literal, Node, map_children, walk
 from krender.expr.types import INT, STRING, Scalar
 from krender.trace import build
 from krender.trace.values import (
+    ABSENT,
     EXTRA,
     UNBOUND,
     Choice,
@@ -48,6 +49,14 @@ def choose(test: Node, then: Any, otherwise: Any) -> Any:
     if tuples and not has_runs(then + otherwise):
         return tuple(choose(test, *pair) for pair in zip(then, otherwise, strict=True))
     return Choice(test, then, otherwise)
+
+
+def or_default(value: Any, default: Any) -> Any:
+    """The value, with the default wherever it is None or not in its dict."""
+    if isinstance(value, Choice):
+        sides = (or_default(side, default) for side in (value._then, value._otherwise))
+        return choose(value._test, *sides)
+    return default if value is None or value is ABSENT else value
 
 
 def _scalar_node(value: object) -> Node | None:

@@ -16,18 +16,12 @@ from krender.expr.nodes import Select, Var
 from krender.expr.types import INT, STRING, ListOf, MapOf, Member, Struct
 from krender.load.hook import REWRITTEN
 from krender.schemas.catalog import Catalog
-from krender.trace import (
-    attributes,
-    build,
-    calls,
-    mappings,
-    runs,
-)
+from krender.trace import attributes, build, calls, mappings, runs
 from krender.trace.fitting import Fitter, as_node
 from krender.trace.own_metadata import AuthorsEntries
 from krender.trace.reading import cases, read, type_name
 from krender.trace.session import Session, session
-from krender.trace.values import Each, Sym, holds_symbolic, is_irregular, mismatch
+from krender.trace.values import Each, Sym, is_irregular, mismatch
 
 if TYPE_CHECKING:
     from krender.authoring.compositions import Composition
@@ -181,7 +175,7 @@ def _with_symbolic_lists(value: Any) -> Any:
             source = replace(as_node(fitted, type_), type=type_)
             return [Each(variable, source, [read(variable)])]
         if isinstance(type_, MapOf) and isinstance(held, dict) and not is_irregular(held):
-            if not held and not holds_symbolic(held):
+            if not held:
                 return Sym(build.map_of([], type_.value)) if build.is_simple_type(type_) else held
             return mappings.from_pairs([runs.as_one_run(mappings.items(held))])
         return _with_symbolic_lists(held)

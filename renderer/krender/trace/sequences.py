@@ -9,13 +9,7 @@ from krender.expr.nodes import Literal, Node
 from krender.expr.types import DYN, INT, STRING, ListOf
 from krender.trace import build, comparisons, numbers, operators, runs
 from krender.trace.places import when
-from krender.trace.reading import (
-    cases,
-    narrow,
-    node_of,
-    read,
-    type_name,
-)
+from krender.trace.reading import cases, narrow, node_of, read, type_name
 from krender.trace.regions import fork
 from krender.trace.runs import Parts, as_one_run, item_at, parts_of
 from krender.trace.state import assuming, may_raise

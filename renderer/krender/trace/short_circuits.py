@@ -6,13 +6,9 @@ from typing import Any
 
 from krender.expr.types import BOOL, Scalar
 from krender.trace import runtime
-
-# `operators` first: these modules call each other, and it is the one that can import the rest.
 from krender.trace.reading import narrow, transparent
 from krender.trace.regions import Assigned
-from krender.trace.values import (
-    Sym,
-)
+from krender.trace.values import Sym
 
 
 class _Gate:

@@ -333,6 +333,10 @@ def is_irregular(value: object) -> bool:
     return isinstance(value, Symbolic | Stream) or has_runs(value) or has_extra(value)
 
 
+def is_function(value: object) -> bool:
+    return callable(value) and not isinstance(value, Symbolic)
+
+
 def is_view(value: object) -> bool:
     return isinstance(value, _VIEWS)
 

@@ -11,12 +11,11 @@ from krender.authoring.env import Contract
 from krender.authoring.env.members import Member, name_fault
 from krender.authoring.env.providers import Use, can_meet, facts_here, provide, report
 from krender.authoring.secrets.backends import CHOICES, Backend, listed
-from krender.authoring.templates import or_default
 from krender.core.diagnostics import Diagnostic, Location, Problems
 from krender.expr.nodes import Node
 from krender.expr.types import BOOL, BYTES, Dyn, Scalar
 from krender.trace import comparisons, runs, text
-from krender.trace.places import choose
+from krender.trace.places import choose, or_default
 from krender.trace.reading import cases, plain, type_name, type_of
 from krender.trace.values import NOTHING, Choice, Sym, has_runs
 

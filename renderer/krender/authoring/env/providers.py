@@ -130,10 +130,6 @@ def _declare(obj: Object, prefix: str, use: Use) -> Any:
     return new.template
 
 
-def _condition(declared: Resource) -> Node:
-    return build.every(*(scope for scope in declared.scopes if isinstance(scope, Node)))
-
-
 def _shared(run: Session, new: Resource) -> bool:
     """Whether an earlier binding's object serves, if need be under either's condition."""
     for number, earlier in enumerate(run.effects):
@@ -155,6 +151,6 @@ def _free_id(run: Session, prefix: str, path: str) -> tuple[str, Resource | None
     id_ = first = prefix + "".join(word[:1].upper() + word[1:] for word in words)
     number, rival = 1, None
     while (taken := run.find(run.full_id(id_))) is not None:
-        rival = taken if can_meet(facts_here(), _condition(taken)) else rival
+        rival = taken if can_meet(facts_here(), taken.exists) else rival
         id_ = f"{first}{(number := number + 1)}"
     return id_, rival

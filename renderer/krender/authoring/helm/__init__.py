@@ -10,13 +10,12 @@ from krender.authoring.handles import Handle, ResourceHandle
 from krender.authoring.helm.status import is_ready
 from krender.authoring.helm.values import layered
 from krender.authoring.simple_parts import COMMON, declare, if_given, takes
-from krender.authoring.templates import or_default
 from krender.core import provided
 from krender.core.diagnostics import RenderError, refuse
 from krender.core.objects import dig
 from krender.expr.types import BOOL, STRING
 from krender.trace import build, mappings
-from krender.trace.places import choose
+from krender.trace.places import choose, or_default
 from krender.trace.reading import cases, node_of, type_name, type_of
 from krender.trace.session import session
 from krender.trace.state import decide

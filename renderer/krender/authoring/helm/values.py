@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from krender.authoring.helm.files import is_file, values_in
-from krender.authoring.templates import or_default
 from krender.expr.nodes import Call, ListLiteral, Literal, MapLiteral, Node, Ternary
 from krender.expr.types import DYN, STRING, Dyn, MapOf, OptionalOf, Struct, Type
 from krender.trace import build, mappings, runs
 from krender.trace.fitting import Fitter, as_node
-from krender.trace.places import choose
+from krender.trace.places import choose, or_default
 from krender.trace.reading import cases, narrow
 from krender.trace.session import session
 from krender.trace.values import Choice, Each, Sym, When, from_node, untranslatable

@@ -84,7 +84,8 @@ class Model(pydantic.BaseModel, metaclass=_ModelMeta):
 
         def __init__(self, /, **values):
             from krender.authoring.models.values import fill_checked
-            from krender.trace.models import fill_symbolic, holds_symbolic, note_place
+            from krender.trace.models import fill_symbolic, note_place
+            from krender.trace.values import holds_symbolic
 
             note_place(type(self))
             if holds_symbolic(values):

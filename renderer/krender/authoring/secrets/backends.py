@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from krender.authoring.assumed import assume
 from krender.authoring.simple_parts import if_given
-from krender.authoring.templates import or_default
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic, Problems, RenderError, suggest, user_location
 from krender.core.objects import Object
 from krender.trace import comparisons, mappings
-from krender.trace.places import choose
+from krender.trace.places import choose, or_default
 from krender.trace.reading import cases, type_name
 from krender.trace.values import Choice, describe
 

@@ -10,7 +10,6 @@ from krender.authoring.resources import resource
 from krender.authoring.yaml_files.ids import Named, YamlHandles, duplicate_id, shortened
 from krender.authoring.yaml_files.overrides import (
     in_namespace,
-    is_function,
     overridden,
     override_of,
 )
@@ -20,6 +19,7 @@ from krender.core.yaml_lines import Steps, at_field, field_line
 from krender.load.kustomization import Document
 from krender.schemas.catalog import Catalog
 from krender.trace.session import Session
+from krender.trace.values import is_function
 from krender.validation.names import LONGEST_LABEL
 
 # In YAML that was saved from a cluster. kro's apply would fail on them, for every instance.

@@ -11,7 +11,6 @@ from typing import Any
 from krender.authoring import options
 from krender.authoring.handles import Handle
 from krender.authoring.plain import as_json
-from krender.authoring.templates import or_default
 from krender.core.diagnostics import Diagnostic, Location, RenderError, suggest, user_location
 from krender.core.yaml_lines import ItemName, Steps, layered, steps_of
 from krender.expr.types import DYN, Dyn, ListOf, MapOf, Struct, Type
@@ -19,9 +18,17 @@ from krender.load.kustomization import Document
 from krender.schemas.catalog import Kind, object_meta
 from krender.trace import calls, mappings
 from krender.trace.fitting import type_at
-from krender.trace.places import choose
+from krender.trace.places import choose, or_default
 from krender.trace.reading import type_name
-from krender.trace.values import ABSENT, Choice, has_runs, mismatch, running, untranslatable
+from krender.trace.values import (
+    ABSENT,
+    Choice,
+    has_runs,
+    is_function,
+    mismatch,
+    running,
+    untranslatable,
+)
 
 
 class Override:
@@ -70,10 +77,6 @@ def by_constant_key(given: Any, what: str) -> dict[str, Any]:
 
 def _sides(value: Any) -> list[Any]:
     return _sides(value._then) + _sides(value._otherwise) if isinstance(value, Choice) else [value]
-
-
-def is_function(value: Any) -> bool:
-    return callable(value) and not hasattr(value, "_trace")
 
 
 def _called(function: Callable[[Any], Any], argument: Any) -> Any:
