@@ -30,6 +30,7 @@ from krender.rgd.written.report import Report, Steps
 from krender.rgd.written.spec import DECLARED_AT
 
 _NOT_JSON = ("quantity", "url", "ip", "cidr", "semver")
+_KEEPING_ORDER = ("join", "dyn", "json.marshal", "flatten", "distinct", "reverse", "slice")
 _LISTINGS = ("map", "filter", "transformList")
 
 
@@ -100,7 +101,11 @@ def _is_in_a_maps_order(node: Node) -> bool:
             return isinstance(target.type, MapOf) or _is_in_a_maps_order(target)
         case Ternary():
             return any(map(_is_in_a_maps_order, children(node)[1:]))
-        case Call("join" | "dyn" | "json.marshal" | "flatten") | Binary("+"):
+        case Macro("bind", _, _, (body,)):
+            return _is_in_a_maps_order(body)
+        case Call(function) if function in _KEEPING_ORDER:
+            return any(map(_is_in_a_maps_order, children(node)))
+        case Binary("+"):
             return any(map(_is_in_a_maps_order, children(node)))
     literal = isinstance(node, ListLiteral | MapLiteral | Item | Entry)
     return literal and any(map(_is_in_a_maps_order, children(node)))

@@ -105,6 +105,9 @@ def _check_word(word: str, what: str, taken: set[str], steps: Steps, report: Rep
     if not re.fullmatch("[a-z][a-zA-Z0-9]*", word):
         message = f"`{word}` cannot be {what}: it takes letters and digits, a lower-case one first"
         report.error("INVALID_ID", steps, message, f"write `{camel[0].lower()}{camel[1:]}`")
+    elif word in ("true", "false"):
+        message = f"`{word}` cannot be {what}, and YAML reads `y`, `n`, `on` and `off` as booleans"
+        report.error("RESERVED_ID", steps, message, "put it in quotes, or choose another")
     elif word in RESERVED_IDS:
         message = f"`{word}` cannot be {what}: kro keeps it for itself"
         report.error("RESERVED_ID", steps, message, f"choose another, such as `app{camel}`")
@@ -120,7 +123,8 @@ def check_entry(entry: Entry, catalog: Catalog, report: Report, *, cluster_scope
     given, steps = entry.given, (*entry.steps, entry.key)
     if ("template" in given) == ("externalRef" in given):
         message = "a resource needs exactly one of `template` and `externalRef`"
-        report.error("RGD_MALFORMED", steps, message, "give it one")
+        fix = "give each an id of its own" if "template" in given else "give it one"
+        report.error("RGD_MALFORMED", steps, message, fix)
     if "externalRef" in given and given.get("forEach"):
         message, fix = "an externalRef cannot have `forEach`", "use `metadata.selector` for many"
         report.error("RGD_MALFORMED", (*entry.steps, "forEach"), message, fix)

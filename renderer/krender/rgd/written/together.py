@@ -15,6 +15,7 @@ from krender.rgd.kinds import RgdCatalog, rgds_by_kind
 from krender.rgd.written.definition import Definition, Kinds
 from krender.rgd.written.report import SCHEMA, Report
 from krender.rgd.written.values import faults
+from krender.validation.names import LONGEST_LABEL
 
 _Kind = tuple[str, str]
 
@@ -76,6 +77,9 @@ def _check_instance(definition: Definition, report: Report) -> None:
     if version and instance["apiVersion"] != served:
         message = f"its RGD does not serve {instance['kind']} as `{instance['apiVersion']}`"
         report.error("INVALID_KIND", ("apiVersion",), message, f"write `{served}`")
+    if len(str(dig(instance, "metadata", "name"))) > LONGEST_LABEL:
+        message = f"kro puts an instance's name in a label, which holds {LONGEST_LABEL} characters"
+        report.error("INVALID_NAME", ("metadata", "name"), message, "shorten it")
     if definition.spec_is_sound:
         members: Schema = {"apiVersion": {}, "kind": {}, "metadata": {}, "status": {}}
         schema = {"type": "object", "properties": {**members, "spec": definition.spec}}

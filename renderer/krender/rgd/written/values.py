@@ -126,14 +126,15 @@ def _broken_limits(value: Any, schema: Schema) -> Iterator[tuple[str, str]]:
     if "pattern" in schema:
         with suppress(NotImplementedError, EvaluationError):
             if not searcher(schema["pattern"])(value):
-                yield f"this does not match `{schema['pattern']}`", "make it match"
+                how = "is malformed" if FIX in schema else f"does not match `{schema['pattern']}`"
+                yield f"this {how}", "make it match"
     if bounds := _BOUNDS.get(json_type(value)):
         least, most, unit = bounds
-        size = len(value) if unit else value
+        size, verb = (len(value), "has") if unit else (value, "is")
         if size < schema.get(least, size):
-            yield f"this is under the {least}", f"give at least {schema[least]}{unit}"
+            yield f"this {verb} under {schema[least]}{unit}", f"give at least {schema[least]}{unit}"
         if size > schema.get(most, size):
-            yield f"this is over the {most}", f"give at most {schema[most]}{unit}"
+            yield f"this {verb} over {schema[most]}{unit}", f"give at most {schema[most]}{unit}"
 
 
 def _repeats(items: list[Any], schema: Schema, steps: Steps) -> Iterator[Fault]:
