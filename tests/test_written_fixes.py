@@ -3,7 +3,7 @@
 import pytest
 
 from tests.rgd_support import config_map, instance_of
-from tests.written_cases import cm, field, graph, value
+from tests.written_cases import cm, field, graph, looped, value
 from tests.written_support import diagnostics
 
 
@@ -21,6 +21,7 @@ from tests.written_support import diagnostics
         (cm(name="${n}", forEach=[{"false": '${["a"]}'}]), "put it in quotes"),
         (value('${schema.spec.labels.map(k, k).distinct().join(",")}'), "sort the keys"),
         (value('${cel.bind(x, ",", schema.spec.labels.map(k, k).join(x))}'), "sort the keys"),
+        (graph(looped(config_map("a"), readyWhen=["${each.?immutable}"])), "`.orValue(false)`"),
         (graph(config_map("a")) | {"kind": "ResourceGraphDefintion"}, "`ResourceGraphDefinition`"),
     ],
 )

@@ -128,6 +128,9 @@ class Reading:
         scope = {name: entry.type if entry.iterators else entry.type_in_scope}
         place = Place("readyWhen", scope, lambda other: fix if other in known else None)
         found = self.conditions(entry, place, unsure=entry.id in self.unsure)
+        for written in (x for x in found if entry.iterators and x.type == OptionalOf(BOOL)):
+            message = "in a collection's readyWhen, an empty optional is an error and not false"
+            self.report.warn("RGD_MAY_FAIL", written.steps, message, "end it in `.orValue(false)`")
         if entry.selects and (reading := next((x for x in found if x.type and x.names), None)):
             message = "with a selector, readyWhen hangs as soon as any object matches"
             fix = "remove it, and test the list where it is read"
