@@ -1,6 +1,6 @@
 """What kro writes on RGDs, instances and children, and how to read it."""
 
-from krender.core.objects import Object, annotations, dig
+from krender.core.objects import Object, annotations, dig, labels
 
 FINALIZER = "kro.run/finalizer"
 RECONCILE = "kro.run/reconcile"
@@ -30,7 +30,7 @@ def is_terminating(obj: Object) -> bool:
 
 
 def is_made_by_kro(crd: Object) -> bool:
-    return dig(crd, "metadata", "labels", "kro.run/owned") == "true"
+    return labels(crd).get("kro.run/owned") == "true"
 
 
 def is_suspended(instance: Object) -> bool:
