@@ -12,6 +12,7 @@ from krender.core.diagnostics import Diagnostic
 from krender.core.needs import Inventory
 from krender.core.objects import Object
 
+KroVersion = tuple[int, int, int]
 Mode = Literal["kro", "direct"]
 Lifecycle = Literal["plain", "managed"]
 
@@ -21,7 +22,7 @@ class Settings:
     """krender.toml with the flags of one render laid over it."""
 
     root: Path  # a render reads nothing outside it
-    kro_version: tuple[int, int, int] = (0, 9, 3)
+    kro_version: KroVersion = (0, 9, 3)
     feature_gates: frozenset[str] = frozenset()
     crds: tuple[Path, ...] = ()  # files and folders
     root_in_repository: str = "."  # Argo CD takes a path from the top of the repository
@@ -45,3 +46,11 @@ class Rendered:
     notes: tuple[str, ...] = ()  # for stderr, such as a runbook
     inventory: Inventory = field(default_factory=Inventory)  # stays in the rendering process
     children: tuple[str, ...] = ()  # the folders that were rendered for its Applications
+
+
+def dotted(version: KroVersion) -> str:
+    return ".".join(map(str, version))
+
+
+def upgrade_to(version: KroVersion) -> str:
+    return f'upgrade kro, and set `kro_version = "{dotted(version)}"` in krender.toml'

@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any
 
 from krender.core.frozen import changed
+from krender.core.options import KroVersion
 from krender.expr import mistakes
 from krender.expr.functions import overloads_of
-from krender.expr.functions.registry import KroVersion, TypeParameter, parse_types
+from krender.expr.functions.registry import TypeParameter, parse_types
 from krender.expr.mistakes import refusal, shown
 from krender.expr.names import CONDITION_KEYS, unescape_field
 from krender.expr.nodes import (

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
+from krender.core.options import KroVersion, dotted, upgrade_to
 from krender.expr.functions import overloads_of
 from krender.expr.functions.formatting import check_clause, clauses
 from krender.expr.functions.regex import check_pattern
-from krender.expr.functions.registry import FUNCTIONS, KroVersion
+from krender.expr.functions.registry import FUNCTIONS
 from krender.expr.names import CONDITION_KEYS, escape_field
 from krender.expr.nodes import (
     Binary,
@@ -72,9 +73,8 @@ def check_function(call: Call, kro_version: KroVersion, names: Collection[str]) 
     if any(each.exists_in(kro_version) for each in overloads):
         return
     if since := min((each.since for each in overloads if each.since), default=None):
-        version = ".".join(map(str, since))
-        fix = f'upgrade kro, and set `kro_version = "{version}"` in krender.toml'
-        raise refusal("CEL_KRO_VERSION", f"`{name}` needs kro {version} or later", fix)
+        message = f"`{name}` needs kro {dotted(since)} or later"
+        raise refusal("CEL_KRO_VERSION", message, upgrade_to(since))
     macros = {macro for macro, _ in MACROS}
     if name in macros:
         variables = "x" if (name, 2) in MACROS else "key, value"

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from krender.core.assumed import Assumed, fault_of, parse_assumed
 from krender.core.diagnostics import Diagnostic, Location, Problems, RenderError, suggest
-from krender.core.options import Lifecycle, Settings
+from krender.core.options import KroVersion, Lifecycle, Settings, dotted
 from krender.core.text import decode, paste_damage, read_bytes
 from krender.load.imports import SETTINGS_FILE, project_root
 
@@ -57,13 +57,13 @@ def folder_of(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.absolute().parent.resolve()
 
 
-def kro_version(text: str) -> tuple[int, int, int]:
+def kro_version(text: str) -> KroVersion:
     match = re.fullmatch(r"v?([0-9]{1,6})\.([0-9]{1,6})\.([0-9]{1,6})", text)
     if not match:
         raise BadValue(f"cannot be `{text}`", "write three numbers, such as 0.9.3")
     version = int(match[1]), int(match[2]), int(match[3])
     if version < OLDEST_KRO:
-        oldest = ".".join(map(str, OLDEST_KRO))
+        oldest = dotted(OLDEST_KRO)
         raise BadValue(f"is {text}, which krender does not support", f"use kro {oldest} or later")
     return version
 

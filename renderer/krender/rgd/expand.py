@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from krender.core.objects import Identity, Object, dig
+from krender.core.options import KroVersion
 from krender.core.simpleschema import with_defaults
-from krender.expr.functions.registry import KroVersion
 from krender.expr.values import Unknown
 from krender.rgd.expansion import Child, Expansion, Problem, Undecided, known_identity
 from krender.rgd.graph import Graph, Resource

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from krender.core.objects import Object, group_kind
-from krender.expr.functions.registry import KroVersion
+from krender.core.options import KroVersion
 from krender.rgd.expand import expand_instance
 from krender.rgd.expansion import Expansion, Problem
 from krender.rgd.graph import Graph

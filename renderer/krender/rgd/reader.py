@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
 from krender.core.objects import Object, dig, group_kind
+from krender.core.options import KroVersion
 from krender.core.simpleschema import spec_schema
 from krender.expr.access import step
 from krender.expr.checker import check
-from krender.expr.functions.registry import KroVersion
 from krender.expr.mistakes import shown
 from krender.expr.nodes import Binary, Literal, Node
 from krender.expr.parser import parse_template
@@ -22,13 +22,12 @@ from krender.rgd.fields import filled_fields, fits_field, without_structs
 from krender.rgd.graph import Expression, Graph, Resource
 from krender.rgd.kinds import RgdCatalog
 from krender.schemas.catalog import Catalog
-from krender.schemas.openapi import resource_type
+from krender.schemas.openapi import ANY_KIND, resource_type
 
 NEWEST_KRO = (0, 9, 4)
 
 _T = TypeVar("_T")
 _SHAPES: dict[type, str] = {dict: "a map", list: "a list", str: "a string"}
-_ANY_KIND = resource_type({"x-kubernetes-preserve-unknown-fields": True}, "object")
 
 
 def read_graph(
@@ -162,7 +161,7 @@ class _Reader:
             ready_when=self.conditions(id, entry, "readyWhen"),
             for_each=self.iterators(id, entry),
             namespaced=known.namespaced if known else None,
-            type=known.type if known else _ANY_KIND,
+            type=known.type if known else ANY_KIND,
             generated=isinstance(self.catalog, RgdCatalog)
             and group_kind(body) in self.catalog.generated,
         )

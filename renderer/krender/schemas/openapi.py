@@ -105,3 +105,6 @@ def _member(schema: Schema, name: str, *, listed: bool) -> Member:
     # Defaults are filled in before validation, so a field that has one need never be given.
     defaulted = schema.get("default") is not None
     return Member(to_type(schema, name), required=listed and not defaulted, defaulted=defaulted)
+
+
+ANY_KIND = resource_type({"x-kubernetes-preserve-unknown-fields": True}, "object")  # no schema

@@ -10,9 +10,8 @@ from typing import Any
 
 from krender.core.diagnostics import Diagnostic, RenderError, suggest, user_location
 from krender.core.objects import Object, group_kind, is_namespace, merged
-from krender.core.options import Rendered
+from krender.core.options import KroVersion, Rendered
 from krender.expr.access import step
-from krender.expr.functions.registry import KroVersion
 from krender.expr.values import Unknown
 from krender.load.settings import load_settings
 from krender.rgd.applied import Rejected, as_stored

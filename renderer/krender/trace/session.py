@@ -15,7 +15,7 @@ from krender.trace.graph import Resource
 from krender.trace.guards import is_read_unguarded
 from krender.trace.state import Trace
 from krender.trace.values import running
-from krender.validation.names import LONGEST_LABEL, RESERVED_IDS
+from krender.validation.names import LONGEST_LABEL, RESERVED_IDS, as_id
 
 _ID = re.compile(r"[a-z][a-zA-Z0-9]*")
 
@@ -48,12 +48,10 @@ class Session(Trace):
                 fix="give the loop one constant id, and put the item in the object's name",
             )
         if not _ID.fullmatch(id_):
-            words = re.findall(r"[a-zA-Z0-9]+", re.sub(r"^[^a-zA-Z]+", "", id_)) or ["app"]
-            camel = "".join(word[0].upper() + word[1:] for word in words)
             raise refuse(
                 "INVALID_ID",
                 f"kro takes only letters and digits in an id, with a lower-case one first: `{id_}`",
-                fix=f"write `{camel[0].lower()}{camel[1:]}`",
+                fix=f"write `{as_id(id_)}`",
             )
         return self.prefix + id_[0].upper() + id_[1:] if self.prefix else id_
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic
 from krender.core.objects import dig
-from krender.core.options import Settings
+from krender.core.options import Settings, dotted
 
 
 def policy_problem(
@@ -26,7 +26,7 @@ def policy_problem(
     honoured = settings.kro_version >= (0, 10, 0) and "DeletionPolicy" in settings.feature_gates
     if honoured or settings.mode == "direct":
         return None
-    version = ".".join(map(str, settings.kro_version))
+    version = dotted(settings.kro_version)
     return Diagnostic(
         "ORPHANED_NOT_HONOURED",
         f"kro {version} would {'ignore' if settings.kro_version < (0, 9, 4) else 'reject'} "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Location
+from krender.core.options import KroVersion
 
 # The fields of a pod that the downward API gives.
 _ANYWHERE = ("metadata.name", "metadata.namespace", "metadata.uid")
@@ -15,7 +16,7 @@ IN_A_VARIABLE = (
 )
 
 
-def reserved_because(field: str, key: str, kro_version: tuple[int, int, int]) -> str | None:
+def reserved_because(field: str, key: str, kro_version: KroVersion) -> str | None:
     """Why a template cannot have this key among its `labels` or `annotations`."""
     if key == keys.CREATED_BY_RGD:
         return "only the job that creates a Namespace may stamp it, since it may then be deleted"

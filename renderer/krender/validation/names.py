@@ -80,3 +80,10 @@ def is_label_key(key: str) -> bool:
     prefix, slash, name = str(key).rpartition("/")
     in_domain = not slash or (len(prefix) <= 253 and is_dns_name(prefix, True))
     return in_domain and name != "" and is_label_value(name)
+
+
+def as_id(text: str) -> str:
+    """The nearest spelling that kro takes."""
+    words = re.findall("[a-zA-Z0-9]+", re.sub("^[^a-zA-Z]+", "", text)) or ["app"]
+    camel = "".join(each[0].upper() + each[1:] for each in words)
+    return camel[0].lower() + camel[1:]

@@ -9,10 +9,10 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from krender.core.frozen import frozen
+from krender.core.options import KroVersion
 from krender.expr.types import DYN, ListOf, MapOf, OptionalOf, Scalar, Type
 from krender.expr.values import EvaluationError, Unknown, kind_of, unknown_in
 
-KroVersion = tuple[int, int, int]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SIGNATURE = re.compile(r"(?:<(.+)>\.)?([^(]+)\((.*)\) -> (.+)")
 

@@ -9,13 +9,14 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.objects import Steps
 from krender.expr.checker import check
 from krender.expr.mistakes import refusal, shown
 from krender.expr.nodes import Binary, Call, Node, Var, free_names, walk
 from krender.expr.parser import parse
 from krender.expr.scanner import scan
 from krender.expr.types import BYTES, DYN, STRING, ListOf, MapOf, OptionalOf, Struct, Type
-from krender.rgd.written.report import Report, Steps
+from krender.rgd.written.report import Report
 
 _SHELL_VARIABLE = r"(?s)[#!]?[A-Z_][A-Z0-9_]*([:%#/-].*)?|\d+|\w+:[-=+?].*"
 _LITERALLY = 'kro reads every `${`: for literal text write `${"${"}`, or use `$NAME` or `$(NAME)`'

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from krender.core.diagnostics import suggest
+from krender.core.objects import Steps
 from krender.expr.types import (
     BYTES,
     DOUBLE,
@@ -22,7 +23,7 @@ from krender.expr.types import (
 )
 from krender.rgd.fields import fits_field, type_of_field, without_structs
 from krender.rgd.written.expressions import Written, is_standalone
-from krender.rgd.written.report import Report, Steps
+from krender.rgd.written.report import Report
 from krender.rgd.written.values import SHAPES, has_type, wrong_type
 
 _JSON_TYPES = {"int": "integer", "double": "number", "bool": "boolean"}

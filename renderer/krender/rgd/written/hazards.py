@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from krender.core.objects import Steps
 from krender.core.simpleschema import Schema
 from krender.expr.mistakes import shown
 from krender.expr.nodes import (
@@ -26,7 +27,7 @@ from krender.expr.nodes import (
 from krender.expr.types import BYTES, DOUBLE, DYN, INT, STRING, UINT, MapOf, OptionalOf, Type
 from krender.expr.unify import parameters
 from krender.rgd.written.expressions import Written
-from krender.rgd.written.report import Report, Steps
+from krender.rgd.written.report import Report
 from krender.rgd.written.spec import DECLARED_AT
 
 _NOT_JSON = ("quantity", "url", "ip", "cidr", "semver")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 
+from krender.core.objects import Steps
 from krender.core.simpleschema import Schema
 from krender.expr.types import BOOL, DYN, ListOf, MapOf, OptionalOf, Type
 from krender.rgd.written import hazards
 from krender.rgd.written.expressions import Place, Written, leaves, read, read_standalone
 from krender.rgd.written.fields import check_result
 from krender.rgd.written.references import selector_type
-from krender.rgd.written.report import Report, Steps
+from krender.rgd.written.report import Report
 from krender.rgd.written.resources import Entry
 
 _NAME, _NAMESPACE = ("metadata", "name"), ("metadata", "namespace")

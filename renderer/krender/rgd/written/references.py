@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from krender.core.diagnostics import suggest
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
+from krender.core.options import upgrade_to
 from krender.expr.types import DYN, STRING, ListOf, MapOf, Member, Struct, Type
 from krender.rgd.written.expressions import is_standalone, leaves
 from krender.rgd.written.fields import check_literals
-from krender.rgd.written.report import Report, Steps, upgrade_to
-from krender.rgd.written.shape import is_label_key, is_label_value
+from krender.rgd.written.report import Report
+from krender.rgd.written.shape import is_label_key
 from krender.schemas.openapi import builtin_type
+from krender.validation.names import is_label_value
 
 _SELECTOR = "io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector"
 _OPERATORS = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}  # takes values

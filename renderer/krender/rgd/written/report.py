@@ -8,23 +8,13 @@ from dataclasses import replace
 from functools import reduce
 
 from krender.core.diagnostics import Diagnostic, Location, RenderError
-from krender.core.objects import Object, dig
-from krender.core.options import Settings
+from krender.core.objects import Object, Steps, dig
+from krender.core.options import KroVersion, Settings, dotted
 from krender.core.yaml_lines import field_line
 from krender.expr.access import step
-from krender.expr.functions.registry import KroVersion
 
-Steps = tuple[str | int, ...]  # from the top of the object
 RESOURCES: Steps = ("spec", "resources")
 SCHEMA: Steps = ("spec", "schema")
-
-
-def dotted(version: KroVersion) -> str:
-    return ".".join(map(str, version))
-
-
-def upgrade_to(version: KroVersion) -> str:
-    return f'upgrade kro, and set `kro_version = "{dotted(version)}"` in krender.toml'
 
 
 class Report:

@@ -7,19 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from krender.core import keys
-from krender.core.objects import Object, dig
+from krender.core.objects import Object, Steps, dig
 from krender.expr.types import ListOf, Struct, Type
 from krender.rgd.written.expressions import leaves
 from krender.rgd.written.fields import check_literals
 from krender.rgd.written.references import check_reference
-from krender.rgd.written.report import RESOURCES, Report, Steps
+from krender.rgd.written.report import RESOURCES, Report
 from krender.schemas.catalog import Catalog, Kind, object_meta
-from krender.schemas.openapi import resource_type
+from krender.schemas.openapi import ANY_KIND
 from krender.validation.deletion_policy import written_policy_problem
-from krender.validation.names import LONGEST_LABEL, RESERVED_IDS
+from krender.validation.names import LONGEST_LABEL, RESERVED_IDS, as_id
 
 MOST_DIMENSIONS = 10  # kro's default
-_ANY_KIND = resource_type({"x-kubernetes-preserve-unknown-fields": True}, "object")
 
 
 class Entry(NamedTuple):
@@ -63,7 +62,7 @@ class Entry(NamedTuple):
 
     @property
     def type(self) -> Struct:
-        return self.kind.type if self.kind else _ANY_KIND
+        return self.kind.type if self.kind else ANY_KIND
 
     @property
     def type_in_scope(self) -> Type:
@@ -100,17 +99,20 @@ def check_ids(entries: list[Entry], report: Report) -> None:
 
 
 def _check_word(word: str, what: str, taken: set[str], steps: Steps, report: Report) -> None:
-    words = re.findall("[a-zA-Z0-9]+", re.sub("^[^a-zA-Z]+", "", word)) or ["app"]
-    camel = "".join(each[0].upper() + each[1:] for each in words)
     if not re.fullmatch("[a-z][a-zA-Z0-9]*", word):
         message = f"`{word}` cannot be {what}: it takes letters and digits, a lower-case one first"
-        report.error("INVALID_ID", steps, message, f"write `{camel[0].lower()}{camel[1:]}`")
+        report.error("INVALID_ID", steps, message, f"write `{as_id(word)}`")
     elif word in ("true", "false"):
         message = f"`{word}` cannot be {what}, and YAML reads `y`, `n`, `on` and `off` as booleans"
         report.error("RESERVED_ID", steps, message, "put it in quotes, or choose another")
     elif word in RESERVED_IDS:
         message = f"`{word}` cannot be {what}: kro keeps it for itself"
-        report.error("RESERVED_ID", steps, message, f"choose another, such as `app{camel}`")
+        report.error(
+            "RESERVED_ID",
+            steps,
+            message,
+            f"choose another, such as `app{word[0].upper()}{word[1:]}`",
+        )
     elif word in taken:
         message = f"`{word}` is already an id or an iterator"
         report.error("DUPLICATE_ID", steps, message, "give each its own name")

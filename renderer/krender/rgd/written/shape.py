@@ -6,10 +6,10 @@ import re
 from typing import Any
 
 from krender.core import keys
-from krender.core.objects import Object, dig
+from krender.core.objects import Object, Steps, dig
+from krender.core.options import KroVersion, dotted, upgrade_to
 from krender.core.simpleschema import LIST_TYPE, PRESERVE_UNKNOWN, Schema
-from krender.expr.functions.registry import KroVersion
-from krender.rgd.written.report import SCHEMA, Report, Steps, dotted, upgrade_to
+from krender.rgd.written.report import SCHEMA, Report
 from krender.rgd.written.values import FIX, faults, well_typed
 
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -130,10 +130,6 @@ def checked_shape(report: Report) -> Object:
 
 def is_label_key(key: str) -> bool:
     return re.fullmatch(_LABEL_KEY, key) is not None
-
-
-def is_label_value(value: str) -> bool:
-    return re.fullmatch(f"({_NAME_PART})?", value) is not None
 
 
 def _check_crd_names(schema: Object, report: Report) -> None:

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from krender.core.diagnostics import RenderError, suggest
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
 from krender.core.simpleschema import (
     LIST_MAP_KEYS,
     LIST_TYPE,
@@ -19,7 +19,7 @@ from krender.core.simpleschema import (
 from krender.expr.access import step
 from krender.expr.functions.regex import check_pattern
 from krender.expr.values import EvaluationError
-from krender.rgd.written.report import SCHEMA, Report, Steps
+from krender.rgd.written.report import SCHEMA, Report
 from krender.rgd.written.values import faults
 
 DECLARED_AT = "x-krender-steps"

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from krender.core.diagnostics import suggest
-from krender.core.objects import Object
+from krender.core.objects import Object, Steps
+from krender.core.options import upgrade_to
 from krender.expr.checker import CONDITION
 from krender.expr.nodes import Call, Literal, MapLiteral, Node, Var
 from krender.expr.types import (
@@ -27,7 +28,7 @@ from krender.expr.types import (
 )
 from krender.rgd.written import hazards
 from krender.rgd.written.expressions import Place, Written, read, read_standalone
-from krender.rgd.written.report import SCHEMA, Report, Steps, upgrade_to
+from krender.rgd.written.report import SCHEMA, Report
 
 STATUS: Steps = (*SCHEMA, "status")
 _BUILT_IN = ("InstanceManaged", "GraphResolved", "ResourcesReady", "Ready")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from krender.core.diagnostics import Problems
-from krender.core.objects import dig, group_kind, is_crd, is_rgd, served_kind
+from krender.core.objects import GroupKind, dig, group_kind, is_crd, is_rgd, served_kind
 from krender.core.options import Settings
 from krender.core.output import Output
 from krender.core.plural import plural
@@ -17,8 +17,6 @@ from krender.rgd.written.report import SCHEMA, Report
 from krender.rgd.written.values import faults
 from krender.validation.names import LONGEST_LABEL
 
-_Kind = tuple[str, str]
-
 
 class WrittenRgds:
     """Checks them as it is made, and teaches the catalog their kinds."""
@@ -26,12 +24,12 @@ class WrittenRgds:
     def __init__(
         self, outputs: Sequence[Output], catalog: RgdCatalog, settings: Settings, problems: Problems
     ) -> None:
-        self.graphs: dict[_Kind, tuple[Graph, Output]] = {}
+        self.graphs: dict[GroupKind, tuple[Graph, Output]] = {}
         self.refused: set[int] = set()  # the `id` of each instance that cannot be expanded
         rgds = [each for each in outputs if is_rgd(each.object) and not each.generated]
         for rgd in rgds_by_kind(each.object for each in rgds).values():
             catalog.add_rgd(rgd)
-        kinds, definitions = Kinds(catalog, settings), dict[_Kind, Definition]()
+        kinds, definitions = Kinds(catalog, settings), dict[GroupKind, Definition]()
         owners = {_crd_name(each): each for each in outputs[::-1]}
         owners |= {_crd_name(each): each for each in outputs if is_crd(each.object)}
         for output in rgds:

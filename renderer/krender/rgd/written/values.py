@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from krender.core.diagnostics import suggest
+from krender.core.objects import Steps
 from krender.core.simpleschema import (
     LIST_MAP_KEYS,
     LIST_TYPE,
@@ -17,7 +18,6 @@ from krender.core.simpleschema import (
 )
 from krender.expr.functions.regex import searcher
 from krender.expr.values import EvaluationError
-from krender.rgd.written.report import Steps
 
 RULES = "x-krender-rules"  # by its text, each `validation` rule that compiled
 FIX = "x-krender-fix"  # for a value that the schema refuses
