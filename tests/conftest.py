@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import shutil
 
 import pytest
@@ -19,8 +20,11 @@ def pytest_addoption(parser):
     )
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "packaging: installs krender, so needs a package index")
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Each worker would start its own cluster, so only the offline tests are spread."""
+    offline = config.option.markexpr.startswith("not live") and " or " not in config.option.markexpr
+    return min(os.cpu_count() or 1, 4) if offline and config.option.capture != "no" else 0
 
 
 @pytest.hookimpl(wrapper=True)
@@ -28,6 +32,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "cluster" in item.fixturenames:
             item.add_marker(pytest.mark.live)
+        if _is_on_a_later_kro(item) and not item.get_closest_marker("every_kro"):
+            item.add_marker(pytest.mark.exhaustive)
     result = yield
     long_runs = [item for item in items if item.get_closest_marker("exhaustive")]
     if long_runs and not config.getoption("--exhaustive"):
@@ -46,8 +52,11 @@ def pytest_collection_finish():
 def _stage(item):
     """Tests that need the network come before any cluster, and each kro is started once."""
     needs = item.fixturenames
-    version = item.callspec.params.get("kro") if hasattr(item, "callspec") else None
-    return ("cluster" in needs, version in KRO_VERSIONS[1:], "argocd" in needs, "_kro" in needs)
+    return ("cluster" in needs, _is_on_a_later_kro(item), "argocd" in needs, "_kro" in needs)
+
+
+def _is_on_a_later_kro(item):
+    return hasattr(item, "callspec") and item.callspec.params.get("kro") in KRO_VERSIONS[1:]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -126,9 +135,19 @@ def kro_default(_kro):
     return _kro.use(KRO_VERSIONS[0])
 
 
+@pytest.fixture(scope="module")
+def _no_leftover_crds(cluster):
+    from tests.cluster.kro import remove_unused_crds
+
+    yield
+    remove_unused_crds(cluster)
+
+
 @pytest.fixture(autouse=True)
 def _restore_kro(request):
-    """Undo a test's `kro.stop()` or `kro.start(flags)`."""
+    """Undo a test's `kro.stop()` or `kro.start(flags)`, and clear up after its file."""
+    if "_kro" in request.fixturenames:
+        request.getfixturevalue("_no_leftover_crds")
     controller = request.getfixturevalue("_kro") if "_kro" in request.fixturenames else None
     flags = controller and controller.flags
     yield

@@ -6,6 +6,8 @@ from tests.cluster.control_plane import Cluster
 from tests.cluster.process import Server
 from tests.cluster.tools import kro_folder
 
+_CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
+_OWNER = "kro.run/resource-graph-definition-name"
 _FLAGS = (
     "--metrics-bind-address=0",  # off: both listeners would take every interface
     "--health-probe-bind-address=0",
@@ -21,6 +23,29 @@ _FLAGS = (
 def install_kro_crds(cluster, version):
     files = sorted((kro_folder(version) / "crds").glob("*.yaml"))
     cluster.install_crds([yaml.load(file.read_text(), yaml.CSafeLoader) for file in files])
+
+
+def remove_unused_crds(cluster):
+    """Those that outlived their RGDs. Each slows the API server, and every look at all kinds."""
+    rgds = cluster.list("kro.run/v1alpha1", "ResourceGraphDefinition")
+    in_use = {each["metadata"]["name"][:63] for each in rgds}
+    unused = [
+        crd
+        for crd in cluster.list(*_CRD, labels=_OWNER)
+        if crd["metadata"]["labels"][_OWNER] not in in_use and not _has_objects(cluster, crd)
+    ]
+    for crd in unused:
+        cluster.delete(*_CRD, crd["metadata"]["name"])
+    for crd in unused:
+        cluster.wait_gone(*_CRD, crd["metadata"]["name"])
+
+
+def _has_objects(cluster, crd):
+    """A finalizer on one would hold the CRD for ever. So, for all we know, would an error."""
+    spec = crd["spec"]
+    path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}/{spec['names']['plural']}"
+    answer = cluster.http.get(path)
+    return not answer.is_success or bool(answer.json()["items"])
 
 
 class Kro(Cluster):

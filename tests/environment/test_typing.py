@@ -18,7 +18,7 @@ CHECKERS = {
 
 
 @pytest.mark.typing
-@pytest.mark.parametrize("checker", ["mypy", pytest.param("pyright", marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("checker", CHECKERS)
 def test_exactly_the_wrong_lines_are_reported(checker, tmp_path, monkeypatch):
     monkeypatch.setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")  # or it asks PyPI for a newer one
     invoke("init", tmp_path)

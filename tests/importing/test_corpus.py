@@ -103,5 +103,4 @@ def test_every_output_passes_ruff_and_mypy(shared_data, tmp_path):
 
 @pytest.mark.typing
 def test_the_samples_pass_ruff_and_mypy(tmp_path):
-    pytest.importorskip("ruff")
     assert_clean(tmp_path, [sample(each.stem) for each in sorted(SAMPLES.iterdir())])

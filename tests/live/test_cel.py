@@ -116,6 +116,7 @@ def assert_same(names, own, kros):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.every_kro
 def test_kro_gives_the_recorded_values_for_each_case_as_written_and_as_printed(kro):
     expected = {
         **cases.VALUES,
@@ -129,12 +130,14 @@ def test_kro_gives_the_recorded_values_for_each_case_as_written_and_as_printed(k
     assert_same(texts, values, kro_outcomes(kro, texts))
 
 
+@pytest.mark.every_kro
 def test_kro_infers_the_same_types_and_refuses_the_same_mismatches(kro):
     every = [*cases.VALUES, *cases.MISSING, *cases.ERRORS, *cases.ILL_TYPED]
     own = [own_type(each, version_of(kro)) for each in every]
     assert_same(every, own, kro_types(kro, [*map(cases.written, every)]))
 
 
+@pytest.mark.every_kro
 def test_kro_refuses_what_the_parser_and_the_checker_refuse(kro):
     refused = [*cases.REFUSED, *(cases.VALUES_SINCE_0_9_4 if version_of(kro) < (0, 9, 4) else ())]
     legal = "dyn(pod.spec.volumes[0].emptyDir).sizeLimit"

@@ -12,6 +12,7 @@ from tests.cluster.tools import ROOT
 pytestmark = pytest.mark.live
 
 
+@pytest.mark.every_kro
 def test_the_fixture_runs_the_kro_that_it_names(kro):
     program = kro._controller.process.args[4]
     module = f"github.com/kubernetes-sigs/kro\tv{kro.version}\t"

@@ -32,6 +32,7 @@ def text_of(case):
     return case.cluster.get("v1", "ConfigMap", "note", case.space)["data"]["text"]
 
 
+@pytest.mark.every_kro
 def test_a_first_deploy_a_new_field_and_a_deploy_onto_the_retained_crd(kro, case):
     planned = case.succeeds("deploy", case.file(), "--dry-run")
     assert not planned.writes and not case.live_rgd()

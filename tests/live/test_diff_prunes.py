@@ -72,6 +72,7 @@ def project(kro):
     made.close()
 
 
+@pytest.mark.every_kro
 def test_will_delete_is_what_kro_prunes(project):
     schema = {
         "cache": "boolean | default=true",
@@ -161,6 +162,7 @@ def test_a_graph_that_is_refused_as_breaking_still_prunes(project):
     assert lost == {("PersistentVolumeClaim", "data"), ("ConfigMap", "route")}
 
 
+@pytest.mark.every_kro
 def test_orphaned_protects_nothing(project):
     # As one expression, since kro 0.9.4 refuses the annotation where it can see it.
     marked = edited(claim(), "template.metadata.annotations", f"${{{ORPHANED}}}")

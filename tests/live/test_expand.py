@@ -148,6 +148,7 @@ def test_the_comparison_notices_a_child_that_differs(kro_default):
     assert f"kro also made ConfigMap {namespace}/extra" in found
 
 
+@pytest.mark.every_kro
 def test_kro_hangs_or_fails_where_expand_says_so(kro, namespace):
     def when(case, then, otherwise):
         return f'${{schema.spec.case == "{case}" ? dyn({then}) : dyn({otherwise})}}'

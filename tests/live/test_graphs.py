@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.tools import secret_crds
+from krender.core.objects import is_rgd
+from tests.cluster.tools import flux_crds, secret_crds
+from tests.helm_cases import TRUE
 from tests.live.kro_support import assert_kro_agrees
 from tests.rendering.graphs import GAUGE, GRAPHS, READS_A_GAUGE, source_of
 from tests.support import composed, render_folder, render_text, write
@@ -13,6 +15,7 @@ from tests.support import composed, render_folder, render_text, write
 pytestmark = pytest.mark.live
 EXAMPLES = Path(__file__).parents[2] / "compositions"
 NO_GRAPHS = {"app-of-apps", "broken"}
+CRDS_OF = {"environment": secret_crds, "helm": flux_crds}
 
 
 def prefix(kro, word):
@@ -49,6 +52,7 @@ def test_optionals_with_the_omit_gate(kro, tmp_path):
 
 
 @pytest.mark.parametrize("folder", sorted({x.name for x in EXAMPLES.iterdir()} - NO_GRAPHS))
+@pytest.mark.every_kro
 def test_each_example(kro, tmp_path, folder):
     shutil.copytree(EXAMPLES / folder, tmp_path, dirs_exist_ok=True)
     for file in (EXAMPLES / folder).glob("*.py"):  # under names that no other test has
@@ -56,7 +60,14 @@ def test_each_example(kro, tmp_path, folder):
         text = text.replace('"shop"', '"example-shop"')
         (tmp_path / file.name).write_text(text)
     objects = render_folder(tmp_path, kro_version=kro.version).objects
-    for each in objects:
-        if each["kind"] == "ResourceGraphDefinition":
+    objects = [x for x in objects if x["kind"] != "ClusterIssuer"]  # no Flux runs to bring its CRD
+    for each in filter(is_rgd, objects):
+        if each["spec"]["schema"].get("group", "").endswith("example.com"):
             each["metadata"]["name"] += f"-{prefix(kro, 'e')}"
-    assert assert_kro_agrees(kro, objects, crds=secret_crds() if folder == "environment" else ())
+    crds = CRDS_OF.get(folder, tuple)()
+    assert assert_kro_agrees(kro, objects, crds=crds, report=report_release_ready)
+
+
+def report_release_ready(kro, child):
+    if child["kind"] == "HelmRelease":
+        kro.set_status(child, status=TRUE(child["metadata"]["generation"]))

@@ -4,7 +4,7 @@ import pytest
 
 from krender.core.objects import is_namespace, is_rgd
 from tests.cluster.api import condition, unique, wait_until
-from tests.cluster.tools import KRO_VERSIONS, flux_crds
+from tests.cluster.tools import flux_crds
 from tests.helm_cases import (
     DEFAULTS,
     FALSE,
@@ -24,7 +24,6 @@ from tests.live.kro_support import apply_rgds, differences, remove
 from tests.support import render_text
 
 RELEASE = "helm.toolkit.fluxcd.io/v2", "HelmRelease"
-LATER_KROS = [pytest.param(each, marks=pytest.mark.exhaustive) for each in KRO_VERSIONS[1:]]
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +122,7 @@ def test_the_summary_follows_the_policy(kro_default, flux, tmp_path, cases):
         remove(kro, [instance], [rgd])
 
 
-@pytest.mark.parametrize("kro", [KRO_VERSIONS[0], *LATER_KROS], indirect=True)
+@pytest.mark.every_kro
 def test_the_nine_integrations(kro, flux, tmp_path):
     home = new_namespace(kro)
     specs = {name: {**spec, "namespace": home} for name, spec in FULL.items()}

@@ -66,6 +66,7 @@ def fence_data(shop, *flags):
     return run
 
 
+@pytest.mark.every_kro
 def test_release(platform):
     together(
         platform,
@@ -242,6 +243,7 @@ def a_fenced_child_survives_teardown(platform):
     assert_free(shop.cluster, data)
 
 
+@pytest.mark.every_kro
 def test_keep(platform):
     together(
         platform,

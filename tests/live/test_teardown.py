@@ -159,6 +159,7 @@ def a_cluster_scoped_instance_needs_no_namespace(platform):
     assert (run.code, shop.left()) == (0, []), run
 
 
+@pytest.mark.every_kro
 def test_refusals(platform):
     together(
         platform,

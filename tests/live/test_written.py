@@ -27,6 +27,7 @@ def own_copy(rgd):
 
 
 @pytest.mark.parametrize("count", [3, _ALL])
+@pytest.mark.every_kro
 def test_kro_does_what_each_case_says(kro, count):
     names = [name for name, case in CASES.items() if kro.version in case.versions]
     names = random.Random(1).sample(names, count) if count else names

@@ -38,6 +38,7 @@ def compare(golden, text):
     assert text == golden.read_text(encoding="utf-8")
 
 
+@pytest.mark.typing
 def test_mypy_strict_accepts_them():
     files = [str(file) for folder in FOLDERS for file in folder.glob("*.py")]
     # In a process of its own, since mypy raises the recursion limit.

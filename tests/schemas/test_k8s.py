@@ -68,6 +68,7 @@ def test_the_stub_is_current_and_has_every_kind():
     assert "autoscaling/v2" in k8s.HorizontalPodAutoscaler.__doc__
 
 
+@pytest.mark.typing
 def test_mypy_takes_right_code_and_refuses_each_wrong_line(tmp_path):
     sample = Path(__file__).with_name("typed_sample.py")
     # --strict also reports an ignore that is not needed, so each marked line must be an error.
