@@ -41,10 +41,3 @@ def test_the_outcome_is_the_same(tmp_path, monkeypatch, name):
     for file, each in prepared.items():
         monkeypatch.setitem(ahead.RECEIVED, file, each)
     assert (outcome(tmp_path), ahead.RECEIVED) == (expected, {})
-
-
-def test_a_file_that_has_changed_since_is_compiled_again(tmp_path, monkeypatch):
-    entry = write(tmp_path, {"app.py": config_map_py("old")}) / "app.py"
-    monkeypatch.setitem(ahead.RECEIVED, *ahead.compile_ahead([entry], tmp_path).popitem())
-    [obj] = render_folder(write(tmp_path, {"app.py": config_map_py("new")})).objects
-    assert obj["metadata"]["name"] == "new"

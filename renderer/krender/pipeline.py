@@ -40,7 +40,7 @@ def render(sources: Sequence[Source], settings: Settings) -> Rendered:
 def _load(sources: Sequence[Source], settings: Settings) -> tuple[Assembly, Declarations]:
     problems, declarations = Problems(), Declarations(settings)
     declarations.folders = {each.folder for each in sources}
-    modules: list[str] = []
+    commented: list[Path] = []
     assembly = Assembly(settings, problems)
     passed = {file: _read_yaml(file, settings) for each in sources for file in each.yaml_files}
     assembly.learn_kinds(plain for found, _ in passed.values() for plain in found)
@@ -50,14 +50,14 @@ def _load(sources: Sequence[Source], settings: Settings) -> tuple[Assembly, Decl
                 with problems.collecting(Location(str(entry))):
                     project.run(entry)
             # Traced while the modules are loaded, since a function may import one.
-            assembly.add(_of_entries(declarations, source, problems))
-            modules += project.modules
+            assembly.add(_of_entries(declarations, project.entries, problems))
+            commented += project.commented
     for file, (found, errors) in sorted(passed.items()):
         if file.resolve() not in declarations.yaml_read:
             problems.add(*errors)
             assembly.add(found)
     problems.add(*declarations.warnings)
-    read = [*map(Path, modules), *passed, *declarations.yaml_read]
+    read = [*commented, *passed, *declarations.yaml_read]
     problems.add(*unknown_silences(read, settings))
     if not problems.has_errors:
         _warn_of_unread_parameters(declarations, problems)
@@ -100,10 +100,9 @@ def _read_yaml(file: Path, settings: Settings) -> tuple[list[Plain], list[Diagno
 
 
 def _of_entries(
-    declarations: Declarations, source: Source, problems: Problems
+    declarations: Declarations, entries: set[str], problems: Problems
 ) -> list[Published | Plain | Instance]:
     """An imported file's objects belong to the render of that file, so none has two owners."""
-    entries = {str(entry.resolve()) for entry in source.entries}
     items, declarations.items = declarations.items, []
     groups, declarations.groups_loading = declarations.groups_loading, []
     declarations.groups += [each for each in groups if each[0] in entries]

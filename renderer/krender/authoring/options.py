@@ -36,7 +36,7 @@ def condition(include_when: Any) -> Node:
         return build.TRUE
     if is_function(include_when):
         raise mismatch("`include_when` takes a condition, not a function", "drop the `lambda:`")
-    if isinstance(include_when, str | list | tuple):
+    if isinstance(include_when, (str, list, tuple)):
         fix = "write the condition in Python, joined by `and`, or with `cel.expr(..., type=bool)`"
         raise mismatch(f"`include_when` takes a condition, not a {type_name(include_when)}", fix)
     return comparisons.truth(include_when)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from krender.core import keys
@@ -23,7 +23,6 @@ from krender.validation.metadata import no_schema, reserved_because
 
 # kro's delete would orphan a Job's Pods, and they would keep its Namespace for ever.
 _JOB_FINALIZER = "foregroundDeletion"
-_SPELT_OUT = ("apiVersion", "kind", "metadata")
 
 
 def kind_of(run: Session, api_version: Any, kind: Any, id_: str) -> Kind:
@@ -76,9 +75,9 @@ class Draft:
     @classmethod
     def of(cls, run: Session, id_: str, manifest: Any) -> Draft:
         body = _fields(manifest, "a manifest")
-        api_version, name = (
-            Fitter().fit(body.pop(key, None), STRING, key).content for key in ("apiVersion", "kind")
-        )
+        api_version, name = body.pop("apiVersion", None), body.pop("kind", None)
+        if type(api_version) is not str or type(name) is not str:
+            api_version, name = (Fitter().fit(x, STRING, id_).content for x in (api_version, name))
         kind = kind_of(run, api_version, name, id_)
         metadata = _fields(or_default(body.pop("metadata", None), {}), "metadata")
         _check_containers(metadata, f"{id_}.metadata")
@@ -122,9 +121,7 @@ class Draft:
         )
         namespace = self._namespace(fitter)
         rest = _spelt_out(fitter, self.metadata, object_meta(), f"{self.id}.metadata")
-        # Checked above, and no part of what is left to check.
-        members = {k: m for k, m in self.kind.type.members.items() if k not in _SPELT_OUT}
-        body = _spelt_out(fitter, self.body, replace(self.kind.type, load=lambda: members), self.id)
+        body = _spelt_out(fitter, self.body, self.kind.body, self.id)
         if self.kind.kind == "CustomResourceDefinition" and has_expression(body):
             message, fix = (
                 "kro allows no expression in a CRD but in its metadata",

@@ -59,6 +59,7 @@ class Graph:
         self.resources = [
             each for each in run.effects if not each.is_namespace and each.condition != build.FALSE
         ]
+        self.crds = [each for each in self.resources if is_crd(each.template)]
         self.providing = {each.id: found for each in self.resources if (found := each.provides)}
         self.outliving = _needed_by_outliving_readers(self.resources)
         self.single_items = {
@@ -90,8 +91,8 @@ class Graph:
 
     def unserved_kind(self, resource: Resource) -> Diagnostic | None:
         kind = group_kind(resource.template)
-        for each in self.resources:
-            spec = each.template.get("spec") if is_crd(each.template) else None
+        for each in self.crds:
+            spec = each.template.get("spec")
             if (dig(spec, "group"), dig(spec, "names", "kind")) == kind:
                 message = f"kro builds a graph only once {kind[1]} exists, and `{each.id}` makes it"
                 fix = "declare the CRD at module level, with `manifest` or `yaml_file`"
@@ -200,11 +201,14 @@ def _never_fails(node: Node) -> bool:
 
 
 def _protected(template: Any) -> Any:
+    """Changes the template in place."""
     if isinstance(template, list):
-        return [*map(_protected, template)]
-    if not isinstance(template, dict):
-        return template
-    for key, value in template.items():
-        if not key.isalnum() and _BREAKS_PATHS.search(key) and has_expression(value):
-            return build.dyn(as_node(template, DYN))
-    return {key: _protected(value) for key, value in template.items()}
+        template[:] = map(_protected, template)
+    elif isinstance(template, dict):
+        for key, value in template.items():
+            if not key.isalnum() and _BREAKS_PATHS.search(key) and has_expression(value):
+                return build.dyn(as_node(template, DYN))
+        for key, value in template.items():
+            if type(value) is dict or type(value) is list:
+                template[key] = _protected(value)
+    return template

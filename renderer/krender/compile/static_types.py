@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from krender.expr.checker import check
-from krender.expr.nodes import Node, Var, free_names, walk
+from krender.expr.nodes import Binary, Literal, Node, Var, free_names, walk
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Type
 from krender.trace import build
 from krender.trace.session import Session
@@ -25,9 +25,19 @@ def as_kro_sees_it(run: Session, node: Node) -> Type:
 
 def statically(run: Session, node: Node, wanted: Type) -> Node:
     """The node, converted if kro would not see that it is of this type."""
-    if not build.is_simple_type(wanted) or as_kro_sees_it(run, node) == wanted:
+    if not build.is_simple_type(wanted) or _plain_type(node) == wanted:
         return node
-    return _converted(node, wanted)
+    return node if as_kro_sees_it(run, node) == wanted else _converted(node, wanted)
+
+
+def _plain_type(node: Node) -> Type | None:
+    """The type that its operator gives it, whatever kro makes of the operands."""
+    if type(node) is not Binary:
+        return None
+    if node.operator in ("==", "!=", "<", "<=", ">", ">=", "in", "&&", "||"):
+        return BOOL
+    texts = (type(x) is Literal and type(x.value) is str for x in (node.left, node.right))
+    return STRING if node.operator == "+" and any(texts) else None
 
 
 def _converted(node: Node, wanted: Type) -> Node:

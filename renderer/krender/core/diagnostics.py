@@ -21,9 +21,9 @@ SHOWN_FROM: list[str] = []  # the user's working directory, in a process that ha
 VENDORED: set[str] = set()  # the libraries' files that were imported from the project
 _ASSEMBLY = os.path.join(PACKAGE_FOLDER, "assembly", "")
 _NOT_THE_USERS = (PACKAGE_FOLDER, "<", sysconfig.get_path("stdlib") + os.sep)
-_CALLERS = re.compile(r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b")
-_SECRET_WORDS = re.compile(r"(?i)secret|passw|token|credential|string_?data|api_?key")
-_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*(?:\1|$)""")
+_CALLERS = r"site-packages[/\\](pydantic|click|_pytest|pluggy|pytest)\b"
+_SECRET_WORDS = r"(?i)secret|passw|token|credential|string_?data|api_?key"
+_QUOTED = r"""(["'])(?:\\.|(?!\1).)*(?:\1|$)"""
 
 
 @dataclass(frozen=True, order=True)
@@ -80,13 +80,13 @@ class Diagnostic:
         if self.location is None or not self.location.line:
             return ""
         line = self.location.text().strip()
-        if not self.sensitive and not _SECRET_WORDS.search(line + self.location.statement()):
+        if not self.sensitive and not re.search(_SECRET_WORDS, line + self.location.statement()):
             return line
         if re.search("\"\"\"|'''", self.location.statement()):
             return ""  # the line may start inside a string
         # A YAML value needs no quotes, so none of such a line is safe to show.
-        line = _QUOTED.sub('"..."', line) if self.location.file.endswith(".py") else ""
-        hides_numbers = self.sensitive and _SECRET_WORDS.search(self.location.statement())
+        line = re.sub(_QUOTED, '"..."', line) if self.location.file.endswith(".py") else ""
+        hides_numbers = self.sensitive and re.search(_SECRET_WORDS, self.location.statement())
         return re.sub(r"\b\d[\w.]{2,}", "...", line) if hides_numbers else line
 
     def __str__(self) -> str:
@@ -123,7 +123,7 @@ def is_installed_file(file: str) -> bool:
 @cache
 def is_user_file(file: str) -> bool:
     if "site-packages" in file and not file.startswith(PACKAGE_FOLDER):
-        return not _CALLERS.search(file)
+        return not re.search(_CALLERS, file)
     return not file.startswith(_NOT_THE_USERS)
 
 
@@ -133,12 +133,12 @@ def user_location(path: str = "") -> Location | None:
     Where a call spans lines, it is the one that names the last part of the field's path.
     """
     frame = sys._getframe(1)
-    while not is_user_file(frame.f_code.co_filename):
+    while not is_user_file(file := frame.f_code.co_filename):
         # Whoever started the render did not write the line at fault.
-        if frame.f_back is None or frame.f_code.co_filename.startswith(_ASSEMBLY):
+        if frame.f_back is None or file.startswith(_ASSEMBLY):
             return None
         frame = frame.f_back
-    return Location(frame.f_code.co_filename, _line_naming(path, frame) if path else frame.f_lineno)
+    return Location(file, _line_naming(path, frame) if path else frame.f_lineno)
 
 
 def _line_naming(path: str, frame: FrameType) -> int:

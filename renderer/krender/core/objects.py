@@ -40,7 +40,7 @@ def dig(value: Any, *path: str) -> Any:
 def extent(value: Any) -> tuple[int, int]:
     """How deep its dicts and lists nest, and how many there are. It does not recurse."""
     depth, count, level = 0, 0, [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
+    while level := [each for each in level if isinstance(each, (dict, list))]:
         depth, count = depth + 1, count + len(level)
         level = [x for each in level for x in (each.values() if isinstance(each, dict) else each)]
     return depth, count

@@ -9,6 +9,7 @@ from typing import Literal
 
 from krender.core.assumed import Assumed
 from krender.core.diagnostics import Diagnostic
+from krender.core.frozen import frozen
 from krender.core.needs import Inventory
 from krender.core.objects import Object
 
@@ -39,12 +40,12 @@ class Settings:
     external: tuple[Assumed, ...] = ()  # objects that something else makes
 
 
-@dataclass(frozen=True)
+@frozen
 class Rendered:
     objects: tuple[Object, ...]  # in the order of output
     warnings: tuple[Diagnostic, ...] = ()
     notes: tuple[str, ...] = ()  # for stderr, such as a runbook
-    inventory: Inventory = field(default_factory=Inventory)  # stays in the rendering process
+    inventory: Inventory = Inventory()  # stays in the rendering process
     children: tuple[str, ...] = ()  # the folders that were rendered for its Applications
 
 

@@ -45,7 +45,7 @@ _DEFAULT_TYPES: dict[str, tuple[type, ...]] = {
     "array": (list,),
     "object": (dict,),
 }
-_MARKER_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|.', re.DOTALL)
+_MARKER_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\w+|.', re.DOTALL)
 _MARKER_SLIPS = (
     (r"\w +=|\w= ", "remove the spaces round `=`"),
     (r"\w='", "put the value in double quotes; single ones mean nothing here"),

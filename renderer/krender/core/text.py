@@ -25,7 +25,7 @@ _PASTE_DAMAGE = [
     (r"^(<{7}|={7}|>{7})( |\r?$)", "resolve the merge conflict"),
     (r"\r(?!$)", "replace the bare carriage returns with line feeds"),
 ]
-_JOINED_MARK = re.compile(r"^(---[ \t]*\r?\n|(?=\ufeff---\s))\ufeff", re.MULTILINE)  # left by `cat`
+_JOINED_MARK = r"(?m)^(---[ \t]*\r?\n|(?=\ufeff---\s))\ufeff"  # left by `cat`
 
 
 def check_inside(path: Path, root: Path, where: Location | None = None) -> None:
@@ -75,7 +75,7 @@ def decode(data: str | bytes, file: str) -> str:
             message, fix = f"this is not {encoding.upper()} text", "save the file as UTF-8"
             problem = Diagnostic("FILE_ENCODING", message, fix, where, sensitive=True)
             raise RenderError(problem) from None
-    return _JOINED_MARK.sub(r"\1", data.removeprefix("\ufeff")) if "\ufeff" in data else data
+    return re.sub(_JOINED_MARK, r"\1", data.removeprefix("\ufeff")) if "\ufeff" in data else data
 
 
 def paste_damage(text: str, *lines: int) -> str | None:

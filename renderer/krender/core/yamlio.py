@@ -20,10 +20,10 @@ _PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./-]*")
 _RETYPED = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
 # Controls, what YAML takes for a line break or a byte order mark, and what UTF-8 cannot hold.
 _UNPRINTABLE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
-_ESCAPED = re.compile(rf'["\\\t\n{_UNPRINTABLE}]')
+_ESCAPED = rf'["\\\t\n{_UNPRINTABLE}]'
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 # White space at the edges needs indicators that some tools mangle, or is lost to an editor.
-_UNFIT_FOR_BLOCK = re.compile(rf"[{_UNPRINTABLE}]|\A\s|[ \t]$|\n\n\Z", re.MULTILINE)
+_UNFIT_FOR_BLOCK = rf"(?m)[{_UNPRINTABLE}]|\A\s|[ \t]$|\n\n\Z"
 _LONGEST_SIMPLE_KEY = 1000  # parsers look 1024 characters ahead for the colon
 
 
@@ -122,7 +122,7 @@ def _key(key: Any, indent: str) -> str:
 
 def _scalar(value: Any, indent: str) -> str:
     if isinstance(value, str):
-        if "\n" in value and not _UNFIT_FOR_BLOCK.search(value):
+        if "\n" in value and not re.search(_UNFIT_FOR_BLOCK, value):
             return "\n".join(_literal_block(value, indent + "  "))
         return _one_line(value)
     if value is None:
@@ -160,7 +160,7 @@ def _literal_block(text: str, indent: str) -> Iterator[str]:
 def _one_line(text: str) -> str:
     if _PLAIN.fullmatch(text) and text.lower() not in _RETYPED:
         return str.__str__(text)  # the value, even of an enum's member
-    return '"' + _ESCAPED.sub(_escape, text) + '"'
+    return '"' + re.sub(_ESCAPED, _escape, text) + '"'
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -15,6 +15,7 @@ from krender.compile.field_rules import unsatisfied_rules
 from krender.compile.namespaces import hoisted
 from krender.core import keys, provided
 from krender.core.diagnostics import Diagnostic, RenderError
+from krender.core.frozen import changed
 from krender.core.objects import annotations as annotations_of
 from krender.core.objects import dig, identity, labels
 from krender.core.output import Output
@@ -67,7 +68,7 @@ def with_namespaces(output: Output, compiled: Compiled) -> tuple[Output, list[Ou
     if compiled.provides:
         record |= provided.annotation([*compiled.provides, *provided.provided_by(output.object)])
     output = output.with_metadata("labels", {keys.RGD_NAME: comp.definition.name})
-    return replace(output.with_metadata("annotations", record), generated=True), namespaces
+    return changed(output.with_metadata("annotations", record), generated=True), namespaces
 
 
 def _metadata_problems(output: Output, namespaced: bool) -> Iterator[Diagnostic]:

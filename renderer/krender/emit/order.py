@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
 from krender.core import keys
 from krender.core.diagnostics import Diagnostic, Problems
+from krender.core.frozen import changed
 from krender.core.objects import (
     GroupKind,
     Object,
@@ -56,7 +56,7 @@ def never_pruned(output: Output, options: Sequence[str] = KEPT) -> Output:
 
 def _in_wave(output: Output, default: int) -> Output:
     wave = default if (given := wave_of(output)) is None else given
-    return replace(output.with_metadata("annotations", {keys.SYNC_WAVE: str(wave)}), wave=wave)
+    return changed(output.with_metadata("annotations", {keys.SYNC_WAVE: str(wave)}), wave=wave)
 
 
 def kinds_used(rgd: Object) -> list[GroupKind]:

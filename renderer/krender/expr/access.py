@@ -108,11 +108,11 @@ def step(reference: str, key: Any) -> str:
 
 
 def _find(operand: Any, key: Any) -> Any:
-    if isinstance(operand, Unknown) and operand.is_reference and isinstance(key, str | int):
+    if isinstance(operand, Unknown) and operand.is_reference and isinstance(key, (str, int)):
         return Unknown.at(step(operand.references[0], key))
     if (unknown := merge_unknowns((operand, key))) is not None:
         return unknown
-    if isinstance(operand, list | tuple):
+    if isinstance(operand, (list, tuple)):
         if kind_of(key) not in NUMBERS or key % 1 != 0:
             raise EvaluationError(f"a list cannot be indexed by this {kind_of(key)}")
         return operand[int(key)] if 0 <= key < len(operand) else _ABSENT

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from operator import is_
+from typing import Any, NamedTuple
 
 from krender.core.frozen import changed
 from krender.core.options import KroVersion
@@ -66,23 +67,34 @@ _OPTIONAL_INDEX = [
     parse_types("map(A, B), A -> optional(B)"),
     *_INDEX_OF_OPTIONAL,
 ]
-_CHECKED: dict[tuple[Any, ...], tuple[Node, Node, object]] = {}
 _RESULTS: dict[tuple[Any, ...], Type] = {}  # of functions, for operands whose types are settled
+
+
+class _Checked(NamedTuple):
+    node: Node  # held, so that its id stays its own
+    names: list[str]
+    types: list[Type | None]
+    typed: Node
+
+
+_CHECKED: dict[tuple[KroVersion, int], _Checked] = {}
 
 
 def check(node: Node, scope: Mapping[str, Type], *, kro_version: KroVersion = (0, 9, 3)) -> Node:
     """The node with its types filled in. A Var that the parser did not make may bring its own."""
     # A graph repeats its references, and the parser gives one node for one text.
-    types = [*map(scope.get, free_names(node))]
-    if known := _CHECKED.get(key := (kro_version, id(node), *map(id, types))):
-        return known[0]
+    known = _CHECKED.get(key := (kro_version, id(node)))
+    names = known.names if known else free_names(node)
+    types = [*map(scope.get, names)]
+    if known and all(map(is_, types, known.types)):
+        return known.typed
     checker = _Checker(scope, kro_version)
     typed = checker.visit(node, {})
     for each in checker.made:  # no one else holds these yet
         each.__dict__["type"] = checker.types.final(each.type)
     if len(_CHECKED) > 4096:
         _CHECKED.clear()
-    _CHECKED[key] = typed, node, types  # held, so that their ids stay theirs
+    _CHECKED[key] = _Checked(node, names, types, typed)
     return typed
 
 
@@ -227,7 +239,7 @@ class _Checker:
         if isinstance(holder, MapOf):
             return node.name, holder.value
         if not isinstance(holder, Placed):
-            if isinstance(holder, Dyn | TypeParameter):
+            if isinstance(holder, (Dyn, TypeParameter)):
                 self.types.fit([DYN], [holder])
                 return node.name, DYN
             if holder == CONDITION and node.name in CONDITION_KEYS:

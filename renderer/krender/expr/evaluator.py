@@ -28,6 +28,7 @@ from krender.expr.nodes import (
     free_names,
 )
 from krender.expr.printer import for_message
+from krender.expr.types import STRING
 from krender.expr.values import (
     NOTHING,
     OMIT,
@@ -52,7 +53,17 @@ def evaluate(node: Node, variables: Mapping[str, Any]) -> Any:
 
     An empty optional gives None. Raises Missing where kro would wait, else EvaluationError.
     """
+    if node.type is STRING and type(found := _stored(node, variables)) is str:
+        return found
     return to_plain(_value(node, variables))
+
+
+def _stored(node: Node, scope: Scope) -> Any:
+    """What a plain reference such as `a.b.c` leads to, or None. Most expressions are just that."""
+    if type(node) is Select and not node.optional:
+        holder = _stored(node.operand, scope)
+        return holder.get(node.name) if isinstance(holder, dict) else None
+    return scope.get(node.name) if type(node) is Var else None
 
 
 def _value(node: Node, scope: Scope) -> Any:
@@ -64,17 +75,18 @@ def _value(node: Node, scope: Scope) -> Any:
         if isinstance(held := scope[node.name], EvaluationError):
             raise held
         return access.as_type(held, node.type)
+    if type(node) is Literal:
+        return node.value
+    if type(node) is Binary:
+        if node.operator in ("&&", "||"):
+            sides = (partial(_value, each, scope) for each in (node.left, node.right))
+            return _logic(node.operator == "||", sides)
+        return call(node.operator, [_value(node.left, scope), _value(node.right, scope)])
     match node:
-        case Literal(value):
-            return value
         case Index(operand, key, optional):
             return _read(node, _value(operand, scope), _value(key, scope), optional)
         case Has(operand, name):
             return access.has(_value(operand, scope), name)
-        case Binary("&&" | "||" as operator, left, right):
-            return _logic(operator == "||", (partial(_value, x, scope) for x in (left, right)))
-        case Binary(operator, left, right):
-            return call(operator, [_value(left, scope), _value(right, scope)])
         case Unary(operator, operand):
             return call(operator, [_value(operand, scope)])
         case Ternary(test, then, otherwise):

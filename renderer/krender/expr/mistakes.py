@@ -7,8 +7,6 @@ from collections.abc import Callable, Collection, Sequence
 from krender.core.diagnostics import Diagnostic, RenderError, suggest
 from krender.core.options import KroVersion, dotted, upgrade_to
 from krender.expr.functions import overloads_of
-from krender.expr.functions.formatting import check_clause, clauses
-from krender.expr.functions.regex import check_pattern
 from krender.expr.functions.registry import FUNCTIONS
 from krender.expr.names import CONDITION_KEYS, escape_field
 from krender.expr.nodes import (
@@ -152,9 +150,9 @@ def check_literal_arguments(call: Call, final: Callable[[Type], Type]) -> None:
     try:
         match call:
             case Call("matches" | "find" | "findAll", (Literal(str(pattern)), *_), Node()):
-                check_pattern(pattern)
+                _check_pattern(pattern)
             case Call("matches", (_, Literal(str(pattern))), None):
-                check_pattern(pattern)
+                _check_pattern(pattern)
             case Call("format", (ListLiteral(items),), Literal(str(template))):
                 _check_format(template, [final(item.type) for item in items])
     except EvaluationError as error:
@@ -164,7 +162,15 @@ def check_literal_arguments(call: Call, final: Callable[[Type], Type]) -> None:
         raise refusal("CEL_ARGUMENT", f"{error}, in {shown(call)}", fix) from None
 
 
+def _check_pattern(pattern: str) -> None:
+    from krender.expr.functions.regex import check_pattern
+
+    check_pattern(pattern)
+
+
 def _check_format(template: str, types: list[Type]) -> None:
+    from krender.expr.functions.formatting import check_clause, clauses
+
     letters = clauses(template)
     if len(letters) != len(types):
         raise EvaluationError(f"format() has {len(letters)} clauses for {len(types)} values")

@@ -186,13 +186,21 @@ def walk(node: Node) -> Iterator[Node]:
             pending.extend(reversed(children(current)))
 
 
-def free_names(node: Node) -> list[str]:
-    """The variables that the node reads and does not bind, in reading order."""
-    while type(node) is Select:
-        node = node.operand
-    if type(node) is Var:
-        return [node.name]
-    if type(node) is Macro:
-        inner = [x for arg in node.args for x in free_names(arg) if x not in node.variables]
-        return [*dict.fromkeys(free_names(node.target) + inner)]
-    return [*dict.fromkeys([x for child in children(node) for x in free_names(child)])]
+def free_names(*nodes: Node) -> list[str]:
+    """The variables that the nodes read and do not bind, in reading order."""
+    found: dict[str, None] = {}
+    pending = [*reversed(nodes)]
+    while pending:
+        node = pending.pop()
+        while type(node) is Select:
+            node = node.operand
+        if type(node) is Var:
+            found[node.name] = None
+        elif type(node) is Binary:
+            pending += node.right, node.left
+        elif type(node) is Macro:
+            inner = [x for arg in node.args for x in free_names(arg) if x not in node.variables]
+            found |= dict.fromkeys(free_names(node.target) + inner)
+        elif type(node) is not Literal:
+            pending += reversed(children(node))
+    return [*found]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import field
 from enum import Enum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from krender.core.frozen import frozen
 
@@ -19,6 +20,14 @@ class Scalar(Type):
     name: str
     choices: tuple[str | int, ...] = field(default=(), compare=False)  # all values, if listed
     enum: type[Enum] | None = field(default=None, compare=False)  # the class of a spec field
+
+    if not TYPE_CHECKING:  # as `frozen` would, but quicker: every stage compares these
+
+        def __eq__(self, other):
+            return type(other) is Scalar and self.name == other.name
+
+        def __hash__(self):
+            return hash(self.name)
 
     def __str__(self) -> str:
         return self.name

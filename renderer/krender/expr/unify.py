@@ -58,7 +58,7 @@ def most_general(first: Type, second: Type) -> Type:
 
 
 def _covers(first: Type, second: Type) -> bool:
-    if isinstance(first, Dyn | TypeParameter):
+    if isinstance(first, (Dyn, TypeParameter)):
         return True
     if parameters(first) and type(first) is type(second):
         return all(map(_covers, parameters(first), parameters(second)))
@@ -125,7 +125,7 @@ class Unifier:
             return True
         if NULL in (first, second):
             other = second if first == NULL else first
-            return not isinstance(other, ListOf | MapOf) and str(other) not in _NEVER_NULL
+            return not isinstance(other, (ListOf, MapOf)) and str(other) not in _NEVER_NULL
         if isinstance(first, Placed) and isinstance(second, Placed):
             paths = {first.path, second.path}
             return first.struct == second.struct and (len(paths) == 1 or None in paths)

@@ -145,7 +145,7 @@ def _unknowns(value: Any) -> Iterator[Unknown]:
         yield value
     elif isinstance(value, Maybe):
         yield from _unknowns(value.value)
-    elif isinstance(value, dict | list | tuple):
+    elif isinstance(value, (dict, list, tuple)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _unknowns(item)
 
@@ -203,7 +203,7 @@ def to_plain(value: Any) -> Any:
     if isinstance(value, dict):
         fields = {key: to_plain(item) for key, item in value.items()}
         return {key: item for key, item in fields.items() if item is not OMIT}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [item for item in map(to_plain, value) if item is not OMIT]
     if isinstance(value, Opaque) and value is not OMIT:
         return value.to_json()

@@ -23,7 +23,7 @@ _LARGEST, _IN_ALL = 32 << 10, 192 << 10  # bytes: all that takes about as long a
 
 
 class Prepared(NamedTuple):
-    source: bytes
+    source: bytes  # the child does not read the file again
     code: bytes  # marshalled
     standard_imports: list[Import]
 

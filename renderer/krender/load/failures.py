@@ -23,7 +23,7 @@ from krender.load.limits import out_of_memory, too_deep
 # Python writes these messages itself, and puts names in them, not values.
 _NAMES_ONLY = (NameError, AttributeError, ImportError, TypeError, ZeroDivisionError, IndexError)
 _Frames = list[tuple[FrameType, int]]
-_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
+_QUOTED = r"""(["'])(?:\\.|(?!\1).)*\1"""
 
 
 def _own_frames(error: BaseException) -> _Frames:
@@ -58,7 +58,9 @@ def failure(error: BaseException) -> RenderError:
         return RenderError(Diagnostic("PYTHON_EXIT", message, fix, location))
     is_raise = Diagnostic("", "", "", location).source_line().startswith(("raise", "assert"))
     text = (
-        str(error) if is_raise or isinstance(error, _NAMES_ONLY) else _QUOTED.sub("...", str(error))
+        str(error)
+        if is_raise or isinstance(error, _NAMES_ONLY)
+        else re.sub(_QUOTED, "...", str(error))
     )
     message = f"{type(error).__name__}: {text}".removesuffix(": ")
     return RenderError(Diagnostic("PYTHON_ERROR", message, _fix(error, own), location))

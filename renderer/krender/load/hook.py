@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -51,13 +52,17 @@ class Loader(SourceFileLoader):
     prepare: Prepare | None = None
     builtins: dict[str, Any] | None = None  # in place of Python's, where a render is contained
 
+    @cached_property
+    def real_path(self) -> str:
+        return os.path.realpath(self.path)
+
     def get_code(self, fullname: str) -> CodeType:
         return compile_rewritten(self.get_data(self.path), self.path, self.prepare)
 
     def exec_module(self, module: ModuleType) -> None:
         if self.builtins is not None:
             vars(module)["__builtins__"] = self.builtins
-        _loading.append(os.path.realpath(self.path))
+        _loading.append(self.real_path)
         try:
             super().exec_module(module)
         finally:

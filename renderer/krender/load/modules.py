@@ -30,6 +30,8 @@ class Project(hook.Finder):
         self.root = root
         self.folders = list(dict.fromkeys([folder, root]))
         self.modules: dict[str, ModuleType] = {}  # by real path, whatever name imported them
+        self.entries: set[str] = set()  # the real paths of the files that `run` was given
+        self.commented: list[Path] = []  # those that may hold a `# krender:` comment
 
     def loader(self, name: str, file: str, path: Sequence[str] | None) -> Any:
         known = self.modules.get(os.path.realpath(file))
@@ -37,17 +39,17 @@ class Project(hook.Finder):
 
     def owns(self, file: str) -> bool:
         """A link out of the root counts, so that loading it is refused."""
-        return Path(file).parent in self.folders or super().owns(file)
+        return os.path.dirname(file) in map(str, self.folders) or super().owns(file)
 
     def run(self, entry: Path) -> None:
         """Under a private name, so that the file may be called `operator.py`."""
-        if os.path.realpath(entry) in self.modules:
+        loader = _ProjectLoader("", str(entry), self)
+        self.entries.add(loader.real_path)
+        if loader.real_path in self.modules:
             return
         digest = zlib.crc32(os.fsencode(os.path.relpath(entry, self.root)))
-        name = f"_krender_{entry.stem}_{digest:08x}".replace(".", "_")
-        spec = importlib.util.spec_from_file_location(
-            name, entry, loader=_ProjectLoader(name, str(entry), self)
-        )
+        name = loader.name = f"_krender_{entry.stem}_{digest:08x}".replace(".", "_")
+        spec = importlib.util.spec_from_file_location(name, entry, loader=loader)
         assert spec is not None and spec.loader is not None
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
         with as_refusal(), watching_threads(Location(str(entry))):
@@ -75,8 +77,11 @@ class _ProjectLoader(hook.Loader):
     def get_code(self, fullname: str) -> CodeType:
         if not self.project.owns(self.path):
             return super().get_code(fullname)
-        source = read_bytes(Path(self.path), self.project.root)
-        if (prepared := RECEIVED.pop(self.path, None)) and prepared.source == source:
+        prepared = RECEIVED.pop(self.path, None)
+        source = prepared.source if prepared else read_bytes(Path(self.path), self.project.root)
+        if b"krender:" in source:
+            self.project.commented.append(Path(self.real_path))
+        if prepared:
             self.refuse_standard_names(prepared.standard_imports)
             return hook.runnable(marshal.loads(prepared.code))
         return hook.compile_rewritten(
@@ -84,11 +89,11 @@ class _ProjectLoader(hook.Loader):
         )
 
     def exec_module(self, module: ModuleType) -> None:
-        self.project.modules[real := os.path.realpath(self.path)] = module
+        self.project.modules[self.real_path] = module
         try:
             super().exec_module(module)
         except BaseException:
-            del self.project.modules[real]  # so that the next import meets the same error
+            del self.project.modules[self.real_path]  # so the next import meets the same error
             raise
 
     def refuse_standard_names(self, imports: list[Import]) -> None:

@@ -15,7 +15,7 @@ from krender.load.generated import is_generated
 GENERATOR_TYPE = ("krender.dev/v1alpha1", "Render")  # configures krender's kustomize generator
 _ARGO_CD_SKIP = b"+argocd:skip-file-rendering"
 _OBJECT_KEYS = frozenset({"apiVersion", "kind", "metadata"})
-_TYPE_LINES = re.compile(r"^apiVersion: +(?![\"']?krender\.dev/).+\nkind: ", re.MULTILINE)
+_TYPE_LINES = r"(?m)^apiVersion: +(?![\"']?krender\.dev/).+\nkind: "
 
 
 def is_passed_through(file: Path, root: Path, problems: Problems) -> bool:
@@ -59,7 +59,7 @@ def _holds_objects(data: bytes, file: Path) -> bool:
         return False
     try:
         text = decode(data, str(file))
-        if _TYPE_LINES.search(text):  # spares the usual manifest a second parse
+        if re.search(_TYPE_LINES, text):  # spares the usual manifest a second parse
             return True
         return any(_is_meant_as_object(value) for value, _ in load_documents(text, str(file)))
     except RenderError:

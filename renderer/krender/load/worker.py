@@ -104,7 +104,7 @@ def _render(parent: _Parent, installed: tuple[str, ...]) -> Rendered:
     contain(Places(str(settings.root), installed), libraries, parent.report)
     _allow_calls(limits.CALL_DEPTH)
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)  # nearly all that a render makes lives to its end
+    gc.set_threshold(400_000, 5, 20)  # nearly all that a render makes lives to its end
     gc.enable()
     with watching_threads():
         return render(sources, settings)

@@ -74,7 +74,7 @@ def reject_nulls(value: Any, type_: Type, path: str) -> None:
     if value is None and not isinstance(type_, Dyn):
         fix = 'write the parent as one expression, as in `dyn({?"field": optional})`'
         raise Rejected(path, f"null stands where a value of type {type_} must", fix)
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         members = type_.members if isinstance(type_, Struct) else {}
         defaulted = {name for name, member in members.items() if member.defaulted}
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):

@@ -174,4 +174,4 @@ class _Expander:
 
 
 def _first_in(causes: Mapping[str, str], ids: Sequence[str]) -> str | None:
-    return next((causes[id] for id in ids if id in causes), None)
+    return next((causes[id] for id in ids if id in causes), None) if causes else None

@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from krender.core.diagnostics import Diagnostic
 from krender.core.frozen import frozen
-from krender.core.objects import Identity, Object, dig, identity
+from krender.core.objects import Identity, Object, dig, group_kind
 from krender.expr.access import step
 from krender.expr.values import Unknown
+
+_TEXT_OR_NONE = str | None
 
 
 @frozen
@@ -100,8 +102,9 @@ class Expansion:
 
 
 def known_identity(obj: Object) -> Identity | None:
-    parts = dig(obj, "metadata", "name"), dig(obj, "metadata", "namespace")
-    return identity(obj) if all(isinstance(part, str | None) for part in parts) else None
+    name, namespace = dig(obj, "metadata", "name"), dig(obj, "metadata", "namespace")
+    known = isinstance(name, _TEXT_OR_NONE) and isinstance(namespace, _TEXT_OR_NONE)
+    return Identity(*group_kind(obj), namespace or "", name or "") if known else None
 
 
 def unknown_fields(value: Any, path: str = "") -> Iterator[tuple[str, Unknown]]:

@@ -48,6 +48,8 @@ class Resource:
     @property
     def one_or_none(self) -> OneOrNone | None:
         """The iterator's name tells it from an author's loop over such a list."""
+        if not self.for_each:
+            return None
         match self.body["metadata"].get("name"), [*self.for_each.items()]:
             case Expression(Var(name)), [(iterator, Expression(items, path))] if (
                 name == iterator and name.startswith(f"{self.id}Name")
@@ -70,8 +72,8 @@ class Resource:
     def dependencies(self) -> tuple[str, ...]:
         """Every id that it mentions, even in a branch that is not taken."""
         reads = expressions_in([self.include_when, [*self.for_each.values()], self.body])
-        names = (name for each in reads for name in free_names(each.node))
-        return tuple(dict.fromkeys(x for x in names if x != "schema" and x not in self.for_each))
+        names = free_names(*[each.node for each in reads])
+        return tuple(x for x in names if x != "schema" and x not in self.for_each)
 
 
 @frozen

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from krender.core.diagnostics import Diagnostic, Problems, RenderError
+from krender.core.frozen import changed
 from krender.core.objects import Object, dig, group_kind
 from krender.core.options import KroVersion
 from krender.core.simpleschema import spec_schema
@@ -167,11 +168,15 @@ class _Reader:
         )
 
     def conditions(self, id: str, entry: Object, key: str) -> tuple[Expression, ...]:
+        if key not in entry:
+            return ()
         found = self.parsed(id, _field(entry, key, list, ""), key)
         _require_expressions(found, key)
         return tuple(found)
 
     def iterators(self, id: str, entry: Object) -> dict[str, Expression]:
+        if "forEach" not in entry:
+            return {}
         dimensions = self.parsed(id, _field(entry, "forEach", list, ""), "forEach")
         if not all(isinstance(each, dict) and len(each) == 1 for each in dimensions):
             raise _malformed("forEach", "an entry is not one iterator", "write `- item: ${list}`")
@@ -194,14 +199,11 @@ class _Reader:
         return Expression(Literal(None), path)  # stands in for what was refused
 
     def typed(self, owner: str, value: Any, scope: Mapping[str, Type]) -> Any:
-        if isinstance(value, dict):
-            return {
-                k: x if type(x) is str else self.typed(owner, x, scope) for k, x in value.items()
-            }
-        if isinstance(value, (list, tuple)):
-            return type(value)([self.typed(owner, item, scope) for item in value])
-        if not isinstance(value, Expression):
-            return value
+        if type(value) is not Expression:
+            if isinstance(value, dict):
+                return {k: self.typed(owner, item, scope) for k, item in value.items()}
+            many = isinstance(value, (list, tuple))
+            return type(value)([self.typed(owner, x, scope) for x in value]) if many else value
         try:
             return Expression(check(value.node, scope, kro_version=self.kro_version), value.path)
         except RenderError:
@@ -227,7 +229,7 @@ class _Reader:
                 with self.at(id, expression.path):
                     _require_type(expression, without_structs(type_) if for_each else type_)
         # readyWhen stays untyped, since kro runs it on plain JSON.
-        return replace(resource, body=body, include_when=include_when, for_each=for_each)
+        return changed(resource, body=body, include_when=include_when, for_each=for_each)
 
 
 def _require_type(expression: Expression, wanted: Type) -> None:

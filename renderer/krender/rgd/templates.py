@@ -35,8 +35,9 @@ def all_hold(verdicts: Iterable[bool | Unknown]) -> bool | Unknown:
     for verdict in verdicts:
         if verdict is False:
             return False
-        seen.append(verdict)
-    unknown = merge_unknowns(seen)
+        if verdict is not True:
+            seen.append(verdict)
+    unknown = merge_unknowns(seen) if seen else None
     return True if unknown is None else unknown
 
 
@@ -56,6 +57,8 @@ class Template:
         return all_hold(self._holds(each, scope) for each in self.resource.include_when)
 
     def ready(self, obj: Object) -> bool | Unknown:
+        if not self.resource.ready_when:
+            return True
         scope = {"each" if self.resource.for_each else self.resource.id: obj}
         try:
             return all_hold(self._holds(each, scope) for each in self.resource.ready_when)
@@ -65,6 +68,8 @@ class Template:
             return False
 
     def objects(self, scope: Scope) -> list[Object] | Unknown:
+        if not self.resource.for_each:
+            return [self.object(scope)]
         if isinstance(rounds := self._rounds(scope), Unknown):
             return rounds
         return [self.object({**scope, **each}) for each in rounds]
@@ -74,7 +79,7 @@ class Template:
         dimensions = []
         for expression in self.resource.for_each.values():
             items = self._value(expression, scope)
-            if not isinstance(items, list | Unknown):
+            if not isinstance(items, (list, Unknown)):
                 why = f"forEach is given a value of type {kind_of(items)}"
                 raise self.failure(expression.path, why, "give it a list, as in `.orValue([])`")
             if items == []:
@@ -105,7 +110,7 @@ class Template:
 
     def _complete_identity(self, metadata: Object) -> None:
         name = metadata.get("name")
-        if not isinstance(name, str | Unknown) or name == "":
+        if not isinstance(name, (str, Unknown)) or name == "":
             raise self.failure("metadata.name", "the object has no name", "give it one")
         if self.resource.namespaced is False or metadata.get("namespace") not in (None, ""):
             return
@@ -134,7 +139,7 @@ class Template:
             self.resource.for_each and expression in self.resource.ready_when
         ):
             return False  # an empty optional
-        if not isinstance(value, bool | Unknown):
+        if not isinstance(value, (bool, Unknown)):
             why = f"a condition is of type {kind_of(value)}, not bool"
             raise self.failure(expression.path, why, "compare it, or end it in `.orValue(false)`")
         return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from krender.core.objects import Object, merged
+from krender.core.objects import Identity, Object, merged
 from krender.expr.access import step
 from krender.expr.values import EvaluationError, Unknown, unknown_in
 from krender.rgd.expansion import Problem, known_identity
@@ -72,9 +72,10 @@ class Views:
 
     def _view(self, template: Template, obj: Object, reference: str) -> _View:
         resource = template.resource
-        live = self.cluster.find(known_identity(obj), scope_assumed=resource.namespaced is None)
+        name = known_identity(obj)
+        live = self.cluster.find(name, scope_assumed=resource.namespaced is None)
         if (live := self.cluster.by_reference.get(reference, live)) is None:
-            return self._unobserved(template, obj, reference)
+            return self._unobserved(template, obj, reference, name)
         self.observed_ids.add(resource.id)
         current = merged(read_back(obj), _read_as(obj, live))
         if (ready := template.ready(current)) is True:
@@ -83,8 +84,10 @@ class Views:
         likely, certain = (partly_known(x, resource.type, reference) for x in (current, settled))
         return _View(current, likely, certain, ready)
 
-    def _unobserved(self, template: Template, obj: Object, reference: str) -> _View:
-        resource, name = template.resource, known_identity(obj)
+    def _unobserved(
+        self, template: Template, obj: Object, reference: str, name: Identity | None
+    ) -> _View:
+        resource = template.resource
         if resource.external and self.cluster.complete and name:
             raise Stuck(Problem("waits", resource.id, "", f"{name} does not exist", "create it"))
         partial = partly_known(read_back(obj), resource.type, reference)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import cast
 
 from krender.core import keys
@@ -24,6 +25,13 @@ class Kind:
     kind: str
     namespaced: bool
     type: Struct
+
+    @cached_property
+    def body(self) -> Struct:
+        """The type without the three fields that every kind has."""
+        shared = ("apiVersion", "kind", "metadata")
+        members = {name: x for name, x in self.type.members.items() if name not in shared}
+        return replace(self.type, load=lambda: members)
 
 
 def object_meta() -> Struct:
@@ -60,9 +68,8 @@ class Catalog:
         self._custom[kind.api_version, kind.kind] = kind
 
     def find(self, api_version: str, kind: str) -> Kind | None:
-        if entry := builtin.served().get(f"{api_version} {kind}"):
-            struct = cast(Struct, builtin_type(entry["definition"]))
-            return Kind(api_version, kind, entry["namespaced"], struct)
+        if (name := f"{api_version} {kind}") in builtin.served():
+            return _built_in(name)
         return self._custom.get((api_version, kind)) or _bundled(api_version, kind)
 
     def misspelling(self, api_version: str, kind: str) -> str | None:
@@ -78,6 +85,13 @@ class Catalog:
         if group == _group(keys.RGD_API_VERSION) and kind != keys.RGD_KIND:
             siblings.append((keys.RGD_API_VERSION, keys.RGD_KIND))
         return _custom_fix(kind, siblings) or _group_fix(group, kind, own)
+
+
+@cache
+def _built_in(name: str) -> Kind:
+    entry, (api_version, kind) = builtin.served()[name], name.split()
+    struct = cast(Struct, builtin_type(entry["definition"]))
+    return Kind(api_version, kind, entry["namespaced"], struct)
 
 
 @cache

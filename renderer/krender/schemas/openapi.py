@@ -77,6 +77,8 @@ def _scalar(schema: Schema) -> Scalar:
     if schema["type"] == "string" and schema.get("format") in _STRING_FORMATS:
         return _STRING_FORMATS[schema["format"]]
     scalar = _SCALARS[schema["type"]]
+    if "enum" not in schema:
+        return scalar
     choices = tuple(each for each in schema.get("enum") or () if each is not None)
     listed = choices and scalar in (types.STRING, types.INT)
     return replace(scalar, choices=choices) if listed else scalar

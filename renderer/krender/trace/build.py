@@ -50,6 +50,8 @@ _serial = itertools.count()
 
 
 def literal(value: Primitive) -> Literal:
+    if value is True or value is False:
+        return TRUE if value else FALSE
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         raise refuse(
             "NUMBER_OUT_OF_RANGE", "this integer does not fit in 64 bits", fix="use a smaller one"

@@ -104,7 +104,7 @@ def _made(make: Callable[[], Any]) -> Any:
 
 
 def _receiver(function: Any) -> Any:
-    owner = function.__self__ if isinstance(function, MethodType | BuiltinMethodType) else None
+    owner = function.__self__ if isinstance(function, (MethodType, BuiltinMethodType)) else None
     return function if isinstance(function, partial) else owner
 
 
@@ -138,7 +138,7 @@ def method(cls: type, name: str, owner: Any, /, *args: Any, **keywords: Any) -> 
     if name not in _KEPT_AS_IS:
         args = tuple(map(drained, args))
     translation = attributes.methods_of(cls).get(name)
-    if isinstance(owner, list | dict) and name not in _ONLY_READING:
+    if isinstance(owner, (list, dict)) and name not in _ONLY_READING:
         current().changing(owner)
     if translation and issubclass(cls, str | bytes):
         translation = partial(_if_it_takes, translation)

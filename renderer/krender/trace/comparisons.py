@@ -97,7 +97,7 @@ def _truth(value: Any) -> Node:
                 return truth(own(value))  # type: ignore[misc]
         return build.literal(bool(value))
     node, type_ = value._node, value._node.type
-    if isinstance(type_, ListOf | MapOf):
+    if isinstance(type_, (ListOf, MapOf)):
         return build.compare(">", build.size(filled(value)), 0)
     if type_ in _ZEROS:
         return build.every(is_present(value), build.negate(_same_scalar(node, _ZEROS[type_])))
@@ -238,7 +238,7 @@ def _equal_objects(left: Any, right: Any) -> Node:
 def _ordering(operator: str, left: Any, right: Any) -> Any:
     if not holds_symbolic(left) and not holds_symbolic(right):
         return operators.NATIVE[operator](left, right)
-    if isinstance(left, list | tuple) and type(left) is type(right) and not has_runs(left + right):  # type: ignore[operator]
+    if isinstance(left, (list, tuple)) and type(left) is type(right) and not has_runs(left + right):  # type: ignore[operator]
         return _lexical(operator, list(left), list(right))
     types = type_of(left), type_of(right)
     if all(each in numbers.NUMBERS for each in types):
@@ -284,7 +284,7 @@ def _contains(container: Any, item: Any) -> Any:
     if isinstance(container, range) and container.step == 1 and type_of(item) == INT:
         bounds = compare(">=", item, container.start), compare("<", item, container.stop)
         return boolean(build.every(*map(truth, bounds)))
-    if isinstance(container, set | frozenset):
+    if isinstance(container, (set, frozenset)):
         container = sorted(container, key=repr)  # the output must not depend on the hash seed
     parts = runs.parts_of(container)
     type_ = runs.scalar_type([item, *parts])

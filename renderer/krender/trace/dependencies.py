@@ -13,10 +13,7 @@ from krender.trace.graph import Resource
 def dependencies(resources: Sequence[Resource]) -> dict[str, list[str]]:
     """By id, the ids that it reads. Refuses a cycle."""
     ids = {each.id: each.location for each in resources}
-    reads = {
-        each.id: [*dict.fromkeys(n for node in each.nodes() for n in free_names(node) if n in ids)]
-        for each in resources
-    }
+    reads = {each.id: [n for n in free_names(*each.nodes()) if n in ids] for each in resources}
     position = {id_: number for number, id_ in enumerate(ids)}
     if any(position[read] >= position[id_] for id_ in reads for read in reads[id_]):
         in_order(reads, ids, "give one of them the value from the spec, or a constant")

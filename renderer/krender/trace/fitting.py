@@ -75,6 +75,8 @@ class Fitter:
             return Fitted(build.TRUE, value)
         if kind is dict and type(expected) in (Struct, MapOf):
             return Fitted(build.TRUE, self._mapping(value, expected, path))
+        if kind is list and type(expected) is ListOf:
+            return Fitted(build.TRUE, self._list(runs.parts_of(value), expected, path))
         if kind is Choice:
             return self._choice(value, expected, path)
         if value is ABSENT or (value := narrow(value)) is None:
@@ -85,7 +87,7 @@ class Fitter:
             value = _as_entries(value)
         if isinstance(value, Mapping) and _takes(expected, MapOf | Struct):
             return Fitted(build.TRUE, self._mapping(value, expected, path))
-        if isinstance(value, list | tuple) and _takes(expected, ListOf):
+        if isinstance(value, (list, tuple)) and _takes(expected, ListOf):
             return Fitted(build.TRUE, self._list(runs.parts_of(value), expected, path))
         return Fitted(build.TRUE, _constant(value, expected))
 
@@ -105,24 +107,25 @@ class Fitter:
     def entries(self, given: Mapping[Any, Any], expected: Type, path: str) -> dict[str, Fitted]:
         """Each entry that may be there, for a dict whose keys are known."""
         fitted = {}
-        members = expected.members if isinstance(expected, Struct) else ()
+        members = expected.members if type(expected) is Struct else {}
+        closed = type(expected) is Struct and not expected.open
         for key, value in given.items():
             name = key if type(key) is str else key_text(key)
-            if value is None and name in members:
+            if (member := members.get(name)) and value is None:
                 continue
             inner = step(path, name)
-            if isinstance(expected, Struct) and name not in expected.members and not expected.open:
-                message, fix = f"{expected} has no field `{name}`", suggest(name, expected.members)
+            if member is None and closed:
+                message, fix = f"{expected} has no field `{name}`", suggest(name, members)
                 where = user_location(inner)
                 self.problems.add(
                     Diagnostic("UNKNOWN_FIELD", message, fix, where, inner, "error", self.sensitive)
                 )
-            elif (entry := self.fit(value, type_at(expected, name), inner)).present != build.FALSE:
+                continue
+            entry = self.fit(value, member.type if member else type_at(expected, name), inner)
+            if entry.present is build.TRUE or entry.present != build.FALSE:
                 fitted[name] = entry
         # A required field that is misspelt has been reported once already.
-        if isinstance(expected, Struct) and (
-            expected.open or given.keys() <= expected.members.keys()
-        ):
+        if type(expected) is Struct and (not closed or given.keys() <= members.keys()):
             self._check_required(fitted, expected, path)
         return fitted
 
@@ -148,8 +151,11 @@ class Fitter:
             leaf = lambda each: self._as_node(each, item, f"{path}[...]")  # noqa: E731
             return seal(dynamic_maps.merged(mappings.pairs(value), leaf, item), expected)
         fitted = self.entries(known, expected, path)
-        if all(each.present is build.TRUE for each in fitted.values()):
-            return {key: each.content for key, each in fitted.items()}
+        always = {
+            key: content for key, (present, content) in fitted.items() if present is build.TRUE
+        }
+        if len(always) == len(fitted):
+            return always
         if self.can_omit or all(each.present == build.TRUE for each in fitted.values()):
             return {key: omitting(each, type_at(expected, key)) for key, each in fitted.items()}
         return seal(_map_node(fitted, expected), expected)
@@ -209,7 +215,7 @@ def _wrong_type(given: str, expected: Type) -> RenderError:
 def _constant(value: Any, expected: Type) -> Any:
     value = plain(value.value if isinstance(value, enum.Enum) else value)
     if type(value) not in (bool, int, float, str):
-        if isinstance(value, set | frozenset):
+        if isinstance(value, (set, frozenset)):
             raise mismatch("a set has no order", "write `sorted(...)`")
         if hasattr(value, "_members") and hasattr(value, "bind"):
             raise mismatch("this contract is not bound", "pass the result of `Name(...).bind()`")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 from krender.core import keys
@@ -33,21 +32,23 @@ class Resource:
     ready_when: Node | None = None
     external: bool = False
 
-    @cached_property
+    @property
     def is_namespace(self) -> bool:
-        return not self.external and (self.kind.api_version, self.kind.kind) == ("v1", "Namespace")
+        return not self.external and self.kind.kind == "Namespace" and self.kind.api_version == "v1"
 
     @property
     def loops(self) -> list[Loop]:
-        return [scope for scope in self.scopes if isinstance(scope, Loop)]
+        return [scope for scope in self.scopes if isinstance(scope, Loop)] if self.scopes else []
 
     @property
     def is_list(self) -> bool:
         return bool(self.loops) or (self.external and "selector" in self.template["metadata"])
 
-    @cached_property
+    @property
     def condition(self) -> Node:
         """The tests outside all of its loops."""
+        if not self.scopes:
+            return build.TRUE
         outer = self.scopes[: self.scopes.index(self.loops[0])] if self.loops else self.scopes
         return build.every(*(scope for scope in outer if isinstance(scope, Node)))
 
@@ -75,7 +76,8 @@ class Resource:
 
     def nodes(self) -> Iterator[Node]:
         """All that decides its template, and whether and how often it exists."""
-        return (node for node, _ in self.nodes_with_facts())
+        tests = [scope.source if isinstance(scope, Loop) else scope for scope in self.scopes]
+        return nodes_in([*tests, self.template])
 
     def nodes_with_facts(self) -> Iterator[tuple[Node, list[Node]]]:
         facts: list[Node] = []
@@ -119,7 +121,7 @@ def unwrapped(node: Node) -> Node:
 
 def has_expression(template: Any) -> bool:
     """Literal text that holds `${` becomes one, to escape it."""
-    if isinstance(template, dict | list):
+    if isinstance(template, (dict, list)):
         return any(
             map(has_expression, template.values() if isinstance(template, dict) else template)
         )

@@ -43,6 +43,8 @@ def decide(test: Node, facts: Sequence[Node]) -> bool | None:
         return True
     solver = _Solver()
     holds, fails = solver.formula(test, True), solver.formula(test, False)
+    if not facts and isinstance(holds, _Term) and holds.atom.relation == "is true":
+        return None  # nothing but a fact settles one opaque test
     known = _related([solver.formula(fact, True) for fact in facts], holds)
     if not solver.possible(_group(True, [*known, fails]), {}):
         return True

@@ -56,7 +56,7 @@ def is_mapping(value: Any) -> bool:
 
 def _map_type(value: Sym) -> MapOf:
     type_ = value._node.type
-    if not isinstance(type_, MapOf | Dyn):
+    if not isinstance(type_, (MapOf, Dyn)):
         fix = "use `.model_dump()` for a model's fields" if hasattr(type_, "members") else ""
         raise mismatch(f"a {type_name(value)} is not a dict", fix or "give a dict")
     return type_ if isinstance(type_, MapOf) else MapOf(DYN)
@@ -270,7 +270,7 @@ def get(value: Any, key: Any, default: Any = None) -> Any:
 def _is_unique(source: Node) -> bool:
     match source:
         case Call("sort", _, Macro("map", target, (key,), (body,))):
-            return isinstance(target.type, MapOf | Dyn) and getattr(body, "name", None) == key
+            return isinstance(target.type, (MapOf, Dyn)) and getattr(body, "name", None) == key
         case Macro("filter", target):
             return _is_unique(target)
     return isinstance(source, Call) and source.function in ("distinct", "lists.range")

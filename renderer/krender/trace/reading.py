@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from krender.core.diagnostics import RenderError, refuse
+from krender.core.frozen import changed
 from krender.expr.nodes import Call, Has, Index, Literal, Node, Select, Ternary, Var, walk
 from krender.expr.types import (
     BOOL,
@@ -212,7 +213,7 @@ def lenient(node: Node) -> Node:
                 build.method(lenient(inner), "orValue", DYN, build.dyn(build.map_of([])))
             )
         case Select(operand) | Index(operand):
-            return replace(
+            return changed(
                 node, operand=lenient(operand), optional=True, type=OptionalOf(node.type)
             )
     return node
@@ -257,10 +258,10 @@ def instantiate(value: Any, values: Mapping[str, Node]) -> Any:
         case Sym():
             return value._changed(node)
         case Choice(test, then, otherwise):
-            if (holds := decide(changed := node(test))) is not None:
+            if (holds := decide(new := node(test))) is not None:
                 return again(then if holds else otherwise)
-            made = Choice(changed, again(then), again(otherwise))
-            same = changed == test and made._then is then and made._otherwise is otherwise
+            made = Choice(new, again(then), again(otherwise))
+            same = new == test and made._then is then and made._otherwise is otherwise
             return value if same else made
         case When(test, items):
             made = When(settled(node(test)), again(items))
@@ -272,7 +273,7 @@ def instantiate(value: Any, values: Mapping[str, Node]) -> Any:
             return value
     held = (
         list(contents(value))
-        if isinstance(value, list | tuple | dict) or holds_symbolic(value)
+        if isinstance(value, (list, tuple, dict)) or holds_symbolic(value)
         else []
     )
     copies = [*map(again, held)]

@@ -76,8 +76,10 @@ def resolved(parts: Iterable[Any]) -> Parts:
     """The parts without the tests that are settled here."""
     kept: Parts = []
     for part in parts:
-        if isinstance(part, Run | Rest):
-            narrow(part)
+        if not isinstance(part, (Run, Rest)):
+            kept.append(part)
+            continue
+        narrow(part)
         if isinstance(part, When) and (holds := decide(part._test)) is not None:
             kept.extend(resolved(part._items) if holds else ())
         else:
@@ -97,6 +99,8 @@ def in_either_case(choice: Choice, parts_in: Callable[[Any], Parts]) -> Parts:
 
 def parts_of(value: Any) -> Parts:
     """What a `for` over the value would go through."""
+    if type(value) is list and not any(isinstance(each, Rest) for each in value):
+        return resolved(value)
     match value := required(value):
         case Choice():
             return in_either_case(value, parts_of)
@@ -122,7 +126,7 @@ def _elements(value: Sym) -> Each:
         return Each(variable, characters, [Sym(variable)])
     if isinstance(type_, MapOf):
         return Each(variable := build.fresh(STRING), sorted_keys(filled(value)), [Sym(variable)])
-    if not isinstance(type_, ListOf | Dyn):
+    if not isinstance(type_, (ListOf, Dyn)):
         raise mismatch(f"a {type_name(value)} has no items to go through", "give a list or a dict")
     variable = build.fresh(type_.item if isinstance(type_, ListOf) else DYN)
     source = filled(value, ListOf(variable.type))

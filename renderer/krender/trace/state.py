@@ -17,6 +17,7 @@ from krender.core.diagnostics import (
 )
 from krender.expr.nodes import Literal, Node, Var
 from krender.trace import logic
+from krender.trace.build import TRUE
 from krender.trace.places import Place, places_of
 from krender.trace.values import running, untranslatable
 
@@ -152,6 +153,8 @@ def decide(test: Node) -> bool | None:
 
 def settled(test: Node) -> Node:
     trace = current()
+    if test is TRUE:
+        return test
     trace.decisions += not isinstance(test, Literal)
     return logic.simplify(test, trace.facts())
 

@@ -106,7 +106,7 @@ class Symbolic:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Symbolic:
         """Nodes are immutable, but a choice or a run may hold lists and dicts."""
-        if not isinstance(self, Choice | When | Each):
+        if not isinstance(self, (Choice, When, Each)):
             return self
         held = (getattr(self, name) for name in self.__match_args__)
         copies: list[Any] = [x if isinstance(x, Node) else copy.deepcopy(x, memo) for x in held]
@@ -270,7 +270,7 @@ _LEAVES = frozenset({str, int, float, bool, bytes, type(None)})
 
 def attributes_of(value: object) -> dict[str, Any]:
     """An ordinary object's own attributes, in slots or not."""
-    if isinstance(value, type | ModuleType | FunctionType):
+    if isinstance(value, (type, ModuleType, FunctionType)):
         return {}
     found = {}
     for cls in type(value).__mro__:
@@ -291,7 +291,7 @@ def contents(value: object) -> Iterable[Any]:
     """What an ordinary value holds directly."""
     if isinstance(value, dict):
         return dict.values(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return value
     if is_view(value):
         return [dict(value.mapping)]  # type: ignore[attr-defined]
@@ -311,7 +311,7 @@ def holds_symbolic(value: object) -> bool:
         each = pending.pop()
         if type(each) in _LEAVES or id(each) in seen:
             continue
-        if isinstance(each, Symbolic | Stream) or has_extra(each):
+        if isinstance(each, (Symbolic, Stream)) or has_extra(each):
             return True
         seen[id(each)] = each
         pending.extend(contents(each))
@@ -323,14 +323,14 @@ def has_extra(value: object) -> bool:
 
 
 def has_runs(value: object) -> bool:
-    return isinstance(value, list | tuple) and any(isinstance(each, Run) for each in value)
+    return isinstance(value, (list, tuple)) and any(isinstance(each, Run) for each in value)
 
 
 def is_irregular(value: object) -> bool:
     """Whether Python's own `len`, `for` or `in` would be wrong about it."""
     if is_view(value):
         return EXTRA in value.mapping  # type: ignore[attr-defined]
-    return isinstance(value, Symbolic | Stream) or has_runs(value) or has_extra(value)
+    return isinstance(value, (Symbolic, Stream)) or has_runs(value) or has_extra(value)
 
 
 def is_function(value: object) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -58,18 +57,27 @@ def cluster_name(python_name: str) -> str:
     return first + "".join(word[:1].upper() + word[1:] for word in others)
 
 
-@contextmanager
-def at_field(problems: Problems, cls: type, python_name: str) -> Iterator[None]:
+class at_field:
     """Keep a refusal raised inside, placed at the field unless a nested model has placed it."""
-    try:
-        yield
-    except RenderError as error:
-        location, path = field_location(cls, python_name), f"{cls.__name__}.{python_name}"
+
+    def __init__(self, problems: Problems, cls: type, python_name: str) -> None:
+        self.problems, self.cls, self.name = problems, cls, python_name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, RenderError):
+            return False
+        location, path = field_location(self.cls, self.name), f"{self.cls.__name__}.{self.name}"
         for each in error.diagnostics:
-            problems.add(each if each.path else replace(each, location=location, path=path))
+            self.problems.add(each if each.path else replace(each, location=location, path=path))
+        return True
 
 
 def _read(cls: type) -> tuple[Struct, Mapping[str, ModelField]]:
+    if isinstance(cls, type) and cls in _READ:
+        return _READ[cls]
     if not (isinstance(cls, type) and issubclass(cls, Model)):
         message = f"`{getattr(cls, '__name__', cls)}` is not a krender Model"
         raise refuse("MODEL_UNSUPPORTED_TYPE", message, fix="derive it from krender.Model")
@@ -78,14 +86,13 @@ def _read(cls: type) -> tuple[Struct, Mapping[str, ModelField]]:
             f"{cls.__name__} contains itself, and a CRD's schema cannot",
             "write a model for each level, or dict[str, Any] for free-form data",
         )
-    if cls not in _READ:
-        _READING.append(cls)
-        try:
-            fields = _fields(cls)
-        finally:
-            _READING.pop()
-        members = {each.name: each.member for each in fields.values()}
-        _READ[cls] = Struct(f"{cls.__module__}.{cls.__name__}", lambda: members, cls), fields
+    _READING.append(cls)
+    try:
+        fields = _fields(cls)
+    finally:
+        _READING.pop()
+    members = {each.name: each.member for each in fields.values()}
+    _READ[cls] = Struct(f"{cls.__module__}.{cls.__name__}", lambda: members, cls), fields
     return _READ[cls]
 
 

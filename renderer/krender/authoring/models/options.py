@@ -41,6 +41,7 @@ class Options:
         return self.unique_items or self.list_type == "set"
 
 
+NO_OPTIONS = Options()
 OPTION_NAMES = tuple(each.name for each in fields(Options))
 _BOUNDS = ("ge", "gt", "le", "lt")
 _LENGTHS = ("min_length", "max_length")
@@ -105,6 +106,8 @@ def _constraints(item: Any) -> Iterator[tuple[str, Any]]:
 
 def check_options(options: Options, type_: Type) -> None:
     """Refuse options that are malformed, or that mean nothing for the type."""
+    if options is NO_OPTIONS:
+        return
     for name, value in options.given().items():
         if expected := _expected(name, value):
             raise bad_option(f"`{name}` must be {expected}", f"correct `{name}=`")

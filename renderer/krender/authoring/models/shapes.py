@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, NewType, Union, get_args, get_origin
 
 from krender.authoring.models import Model
-from krender.authoring.models.options import Options, merged, problem
+from krender.authoring.models.options import NO_OPTIONS, Options, merged, problem
 from krender.core.diagnostics import RenderError
 from krender.core.frozen import frozen
 from krender.expr.types import BOOL, DOUBLE, DYN, INT, STRING, ListOf, MapOf, Scalar, Struct, Type
@@ -34,7 +34,7 @@ class Shape:
     """A type with its constraints."""
 
     type: Type
-    options: Options = Options()
+    options: Options = NO_OPTIONS
     item: Shape | None = None  # of a list or a map
     nullable: bool = False
 

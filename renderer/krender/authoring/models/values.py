@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from krender.authoring.models import Model
 from krender.authoring.models.fields import ModelField, model_fields, model_type
-from krender.authoring.models.options import Options
+from krender.authoring.models.options import NO_OPTIONS, Options
 from krender.authoring.models.patterns import matcher
 from krender.authoring.models.shapes import Shape
 from krender.core.diagnostics import Diagnostic, RenderError, suggest, user_location
@@ -80,6 +80,8 @@ def to_cluster(model: Model) -> dict[str, Any]:
 
 
 def to_json(value: Any) -> Any:
+    if type(value) is str:
+        return value
     if isinstance(value, Model):
         return to_cluster(value)
     if isinstance(value, list):
@@ -101,7 +103,7 @@ def checked_default(shape: Shape, default: Any) -> Any:
 
 def _copy_of_default(field: ModelField) -> Any:
     return (
-        deepcopy(field.default) if isinstance(field.default, list | dict | Model) else field.default
+        deepcopy(field.default) if isinstance(field.default, (list, dict, Model)) else field.default
     )
 
 
@@ -139,6 +141,8 @@ class Reader:
         return values
 
     def value(self, shape: Shape, value: Any, path: str) -> Any:
+        if shape.options is NO_OPTIONS:
+            return self.typed(shape, value, path)
         before = len(self.problems)
         result = self.typed(shape, value, path)
         if len(self.problems) == before:
@@ -147,16 +151,16 @@ class Reader:
         return result
 
     def typed(self, shape: Shape, value: Any, path: str) -> Any:
+        if type(shape.type) is Scalar:
+            return self._scalar(shape.type, value, path)
         match shape.type:
-            case Scalar() as scalar:
-                return self._scalar(scalar, value, path)
             case Struct(model=type() as cls) if type(value) is cls:
                 return value
             case Struct(model=type() as cls) if isinstance(value, Mapping):
                 model: Any = object.__new__(cls)
                 fill(model, self.fields(cls, value, path))
                 return model
-            case ListOf() if shape.item and isinstance(value, list | tuple):
+            case ListOf() if shape.item and isinstance(value, (list, tuple)):
                 return [self.value(shape.item, v, f"{path}[{i}]") for i, v in enumerate(value)]
             case MapOf() if shape.item and isinstance(value, Mapping):
                 return self._map(shape.item, value, path)
@@ -182,7 +186,7 @@ class Reader:
 
     def _scalar(self, scalar: Scalar, value: Any, path: str) -> Any:
         if isinstance(value, Enum) and (
-            type(value) is scalar.enum or (not scalar.enum and isinstance(value, str | int))
+            type(value) is scalar.enum or (not scalar.enum and isinstance(value, (str, int)))
         ):
             value = value.value
         if self.cluster and scalar == INT and type(value) is float and value.is_integer():
@@ -218,7 +222,7 @@ def _python_name(type_: Type) -> str:
 
 def _plain(scalar: Scalar, value: Any) -> Any:
     """The value without its subclass, or None if it is of another type."""
-    if isinstance(value, bool | Enum):
+    if isinstance(value, (bool, Enum)):
         return value if scalar == BOOL and isinstance(value, bool) else None
     if isinstance(value, str) and scalar == STRING:
         return str.__str__(value)

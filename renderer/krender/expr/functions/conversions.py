@@ -11,9 +11,9 @@ from typing import Any
 from krender.expr.functions.registry import declare
 from krender.expr.values import EvaluationError, TypeValue, checked_int, checked_uint, kind_of
 
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
-_HEXADECIMAL = re.compile(r"[+-]?0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)p[+-]?\d{1,3}", re.A | re.I)
-_NOT_FINITE = re.compile(r"[+-]?inf(inity)?|nan", re.ASCII | re.IGNORECASE)
+_DECIMAL = r"(?ai)[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
+_HEXADECIMAL = r"(?ai)[+-]?0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)p[+-]?\d{1,3}"
+_NOT_FINITE = r"(?ai)[+-]?inf(inity)?|nan"
 _TYPE_NAMES = {
     "null": "null_type",
     "optional": "optional_type",
@@ -66,9 +66,11 @@ def _parse_uint(text: str) -> int:
 
 @declare("double(string) -> double")
 def _parse_double(text: str) -> float:
-    if _NOT_FINITE.fullmatch(text) or (_DECIMAL.fullmatch(text) and math.isfinite(float(text))):
+    if re.fullmatch(_NOT_FINITE, text) or (
+        re.fullmatch(_DECIMAL, text) and math.isfinite(float(text))
+    ):
         return float(text)
-    if _HEXADECIMAL.fullmatch(text):
+    if re.fullmatch(_HEXADECIMAL, text):
         return float.fromhex(text)
     raise EvaluationError("double() of a string that is not a number")
 
