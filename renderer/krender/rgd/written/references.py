@@ -9,9 +9,8 @@ from krender.expr.types import DYN, STRING, ListOf, MapOf, Member, Struct, Type
 from krender.rgd.written.expressions import is_standalone, leaves
 from krender.rgd.written.fields import check_literals
 from krender.rgd.written.report import Report
-from krender.rgd.written.shape import is_label_key
 from krender.schemas.openapi import builtin_type
-from krender.validation.names import is_label_value
+from krender.validation.names import is_label_key, is_label_value
 
 _SELECTOR = "io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector"
 _OPERATORS = {"In": True, "NotIn": True, "Exists": False, "DoesNotExist": False}  # takes values

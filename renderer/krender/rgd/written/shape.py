@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from krender.core import keys
@@ -11,10 +10,10 @@ from krender.core.options import KroVersion, dotted, upgrade_to
 from krender.core.simpleschema import LIST_TYPE, PRESERVE_UNKNOWN, Schema
 from krender.rgd.written.report import SCHEMA, Report
 from krender.rgd.written.values import FIX, faults, well_typed
+from krender.validation.names import is_label_key
 
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _NAME_PART = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
-_LABEL_KEY = rf"({_LABEL}(\.{_LABEL})*/)?{_NAME_PART}"
 _LATER_FIELDS: dict[Steps, KroVersion] = {
     (*SCHEMA, "shortNames"): (0, 9, 4),
     (*SCHEMA, "categories"): (0, 9, 4),
@@ -126,10 +125,6 @@ def checked_shape(report: Report) -> Object:
             report.error("KRO_TOO_OLD", steps, message, f"remove it, or {upgrade_to(version)}")
     _check_crd_names(dig(rgd, *map(str, SCHEMA)) or {}, report)
     return rgd
-
-
-def is_label_key(key: str) -> bool:
-    return re.fullmatch(_LABEL_KEY, key) is not None
 
 
 def _check_crd_names(schema: Object, report: Report) -> None:
