@@ -37,10 +37,11 @@ class Cost(NamedTuple):
 def measure(run):
     # Installed code has its bytecode. A render never keeps a project's.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    environment["JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION"] = "1"
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        child = subprocess.Popen(run.command, stdout=output, cwd=run.folder, env=environment)
+        child = subprocess.Popen(
+            run.command, stdout=output, stderr=subprocess.DEVNULL, cwd=run.folder, env=environment
+        )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
@@ -67,12 +68,11 @@ def render(folder, objects):
 
 def beside_peers(folder, count):
     chart = [HELM, "template", "bench", PEERS / "chart", "--set", f"count={count}"]
+    apps = "1 app" if count == 1 else f"{count} apps"
     runs = {
-        f"{count} apps, krender": render(write_apps(folder / f"apps-{count}", count), 3 * count),
-        f"{count} apps, cdk8s": Run(
-            [sys.executable, PEERS / "cdk8s_apps.py", str(count)], 5 * count
-        ),
-        f"{count} apps, Helm": Run(chart, 5 * count),
+        f"{apps}, krender": render(write_apps(folder / f"apps-{count}", count), 3 * count),
+        f"{apps}, cdk8s": Run([sys.executable, PEERS / "cdk8s_apps.py", str(count)], 5 * count),
+        f"{apps}, Helm": Run(chart, 5 * count),
     }
     ours, cdk8s, _ = medians(runs, 11)
     return ours, cdk8s
